@@ -1,0 +1,1 @@
+"""Acumatica Generic Inquiries as MCP tools, behind an opt-in gate."""

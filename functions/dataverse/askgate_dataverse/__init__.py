@@ -1,0 +1,1 @@
+"""The Dataverse Web API as MCP tools."""

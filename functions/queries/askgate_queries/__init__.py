@@ -1,0 +1,1 @@
+"""Saved queries as named, read-only MCP tools."""

@@ -1,0 +1,123 @@
+"""A tool family's function: routes a request, authenticates it and hands it to the MCP SDK."""
+
+import re
+from collections.abc import Mapping
+from functools import partial
+from typing import Any, Generic
+
+from mcp.server import Server
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from starlette.responses import JSONResponse, Response
+from starlette.types import Message
+
+from askgate.context import Context, SystemT
+from askgate.errors import Forbidden, Refusal, Unauthenticated
+from askgate.identity import Authenticator, Credential
+from askgate.lambda_http import LambdaHandler, Visit, http_error, lambda_handler
+from askgate.logs import logger
+from askgate.platform import Platform
+from askgate.protocol import EXCHANGE, Exchange, build_server
+from askgate.tools import Endpoint
+
+# Visible ASCII only, since in bearer mode the token goes into a header of ours.
+_BEARER = re.compile(r"\s*bearer +([!-~]{1,16384})\s*", re.IGNORECASE | re.ASCII)
+
+
+class Family(Generic[SystemT]):
+    """`endpoints` maps each path that the function serves to what is offered there."""
+
+    def __init__(
+        self,
+        name: str,
+        platform: Platform,
+        system: SystemT,
+        authenticator: Authenticator,
+        endpoints: Mapping[str, Endpoint[SystemT]],
+    ) -> None:
+        self._name = name
+        self._platform = platform
+        self._system = system
+        self._authenticator = authenticator
+        self._endpoints = endpoints
+        self._servers = {path: build_server(endpoint) for path, endpoint in endpoints.items()}
+
+    def handler(self) -> LambdaHandler:
+        return lambda_handler(self._platform.settings, self._respond)
+
+    async def _respond(self, visit: Visit) -> Response:
+        request = visit.request
+        if visit.path not in self._endpoints:
+            return http_error(404, "not_found", "There is no MCP endpoint at this path.")
+        if request.method != "POST":
+            return http_error(405, "method_not_allowed", "Use POST.", allow="POST")
+        if not visit.is_ours(request.headers.get("origin") or visit.origin):
+            return http_error(403, "wrong_origin", "Pages of other sites may not call this server.")
+        try:
+            return await _serve(self._servers[visit.path], visit, await self._admit(visit))
+        except Unauthenticated as error:
+            return self._challenge(visit, error)
+        except Refusal as refusal:
+            self._log_turned_away(visit, refusal.code, refusal.problem)
+            if isinstance(refusal, Forbidden):
+                return JSONResponse(refusal.body(), 403)
+            return JSONResponse(refusal.body(), 503, {"Retry-After": "5"})
+
+    async def _admit(self, visit: Visit) -> Context[SystemT]:
+        bearer = _BEARER.fullmatch(visit.request.headers.get("authorization", ""))
+        if not bearer:
+            raise Unauthenticated("Send a token as 'Authorization: Bearer <token>'.")
+        credential = Credential(bearer[1], visit.origin, visit.path)
+        caller = await self._authenticator.authenticate(credential, visit.deadline)
+        if not self._endpoints[visit.path].admits(caller):
+            raise Forbidden(f"{caller.user} may not use {visit.path}.")
+        return Context(
+            system=self._system,
+            platform=self._platform,
+            family=self._name,
+            path=visit.path,
+            caller=caller,
+            deadline=visit.deadline,
+            trace_id=visit.trace_id,
+            recover=partial(self._authenticator.recover, credential),
+        )
+
+    def _challenge(self, visit: Visit, error: Unauthenticated) -> Response:
+        self._log_turned_away(visit, "unauthenticated", str(error))
+        fields = {"realm": "askgate", **self._authenticator.challenge(visit.origin, visit.path)}
+        if "authorization" in visit.request.headers:
+            fields["error"] = "invalid_token"
+        header = "Bearer " + ", ".join(f'{name}="{value}"' for name, value in fields.items())
+        return http_error(401, "invalid_token", str(error), www_authenticate=header)
+
+    def _log_turned_away(self, visit: Visit, outcome: str, problem: str) -> None:
+        logger.info(
+            "turned_away",
+            family=self._name,
+            endpoint=visit.path,
+            outcome=outcome,
+            problem=problem,
+            trace_id=visit.trace_id,
+        )
+
+
+async def _serve(server: Server[Any], visit: Visit, context: Context[Any]) -> Response:
+    exchange, response = Exchange(context), Response()
+    unread = [{"type": "http.request", "body": await visit.request.body()}]
+
+    async def receive() -> Message:
+        return unread.pop() if unread else await visit.request.receive()
+
+    async def collect(message: Message) -> None:
+        if message["type"] == "http.response.start":
+            response.status_code = message["status"]
+            response.raw_headers = list(message.get("headers", []))
+        else:
+            response.body = b"".join((response.body, message.get("body", b"")))
+
+    # A manager runs only once, so each invocation needs its own.
+    manager = StreamableHTTPSessionManager(server, stateless=True, json_response=True)
+    async with manager.run():
+        await manager.handle_request({**visit.request.scope, EXCHANGE: exchange}, receive, collect)
+    if exchange.signed_out:
+        raise exchange.signed_out
+    return response

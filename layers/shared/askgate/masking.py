@@ -1,0 +1,113 @@
+"""Keeps sensitive values from the model: by a column's name, or by a form that leaves no doubt."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+from itertools import product
+from typing import Any
+
+from askgate.errors import Refusal
+
+REDACTED = "[REDACTED]"
+
+_NUMBERED = ("tax", "vat", "card", "credit card", "routing", "bank", "passport")
+_NUMBER = ("number", "nbr", "num", "no")
+_SENSITIVE_NAMES = (
+    *(f"{thing} {number}" for thing, number in product(_NUMBERED, _NUMBER)),
+    *("ssn", "social security", "social insurance", "national insurance", "national id"),
+    *("tax id", "taxpayer id", "tax identification", "tax registration", "tax reg", "tax file"),
+    *("vat id", "vat registration", "tin", "itin", "ein", "fein", "tfn", "government id"),
+    *("bank account", "bank acct", "bank routing", "iban", "swift code", "sort code", "bsb"),
+    *("credit card", "cvv", "cvc", "card verification", "security code"),
+    *("salary", "salaries", "wage", "wages", "pay rate", "hourly rate", "hourly pay"),
+    *("gross pay", "net pay", "base pay", "annual pay", "annual income", "compensation"),
+    *("dob", "birth date", "date of birth", "birthday"),
+    *("password", "passwd", "pwd", "passphrase", "secret", "api key", "private key"),
+    *("access token", "refresh token"),
+)
+# Dataverse runs words together, as in `spousebirthdate`. These are no accident inside another word.
+_UNMISTAKABLE_FRAGMENT = re.compile(
+    "password|salary|birthdate|dateofbirth|socialsecurity|bankaccount|creditcard|routingnumber"
+    "|taxregistration|governmentid|passportnumber|clientsecret"
+)
+
+_WORD = re.compile(r"[A-Z]+(?![^\W\dA-Z_])|[A-Z]?[^\W\dA-Z_]+|\d+")
+_SENSITIVE_VALUE = re.compile(
+    r"(?<![\w-])(?:"
+    r"(?P<ssn>(?!000|666)[0-8]\d\d-(?!00)\d\d-(?!0000)\d{4})"
+    r"|(?P<card>[2-6]\d{3}(?:([ -])\d{4}\3\d{4}\3\d{4}|([ -])\d{6}\4\d{5}))"
+    r"|(?P<iban>[A-Z]{2}\d\d(?: ?[A-Z\d]{4}){3,7}(?: ?[A-Z\d]{1,3})?)"
+    r")(?![\w-])",
+    re.ASCII,
+)
+_SHORTEST_SENSITIVE_VALUE = len("123-45-6789")
+
+
+class Masker:
+    def __init__(self, patterns: Iterable[str] = (), skip: Iterable[str] = ()) -> None:
+        self._sensitive = {"".join(_words(name)) for name in (*_SENSITIVE_NAMES, *patterns)}
+        self._skipped = {"".join(_words(name)) for name in skip}
+        self.hides = lru_cache(maxsize=4096)(self._hides)
+
+    def _hides(self, column: str) -> bool:
+        words = _words(column)
+        phrases = {
+            "".join(words[start:end])
+            for start in range(len(words))
+            for end in range(start + 1, min(start + 12, len(words)) + 1)
+        }
+        if phrases & self._skipped:
+            return False
+        return bool(phrases & self._sensitive) or any(map(_UNMISTAKABLE_FRAGMENT.search, words))
+
+    def refuse_use(self, columns: Iterable[str], use: str) -> None:
+        """Refuse to filter, sort or total by a masked column, which would give its values away."""
+        if hidden := sorted({column for column in columns if self.hides(column)}):
+            raise Refusal(
+                "masked_column",
+                f"A masked column cannot be used to {use}: {', '.join(hidden)}.",
+                "Ask without it. Only the administrator can unmask a column.",
+                maskedColumns=hidden,
+            )
+
+    def mask(self, value: Any, masked_columns: set[str], column: str = "") -> Any:
+        """Return a masked copy, at every depth, and add what was masked to `masked_columns`."""
+        if isinstance(value, str):
+            masked = mask_text(value)
+            if masked != value:
+                masked_columns.add(column)
+            return masked
+        if isinstance(value, dict):
+            hidden = set(filter(self.hides, value))
+            masked_columns |= hidden
+            return {
+                name: REDACTED if name in hidden else self.mask(inner, masked_columns, name)
+                for name, inner in value.items()
+            }
+        if isinstance(value, list):
+            return [self.mask(inner, masked_columns, column) for inner in value]
+        return value
+
+
+def mask_text(text: str) -> str:
+    """Mask dashed US social security numbers, and grouped cards and IBANs whose checksums hold."""
+    if len(text) < _SHORTEST_SENSITIVE_VALUE:
+        return text
+    return _SENSITIVE_VALUE.sub(_redact_if_genuine, text)
+
+
+def _redact_if_genuine(match: re.Match[str]) -> str:
+    compact = re.sub("[ -]", "", match[0])
+    if match["card"]:
+        digits = enumerate(map(int, reversed(compact)))
+        genuine = sum(sum(divmod(digit * (1 + place % 2), 10)) for place, digit in digits) % 10 == 0
+    elif match["iban"]:
+        rotated = compact[4:] + compact[:4]
+        genuine = int("".join(str(int(symbol, 36)) for symbol in rotated)) % 97 == 1
+    else:
+        genuine = True
+    return REDACTED if genuine else match[0]
+
+
+def _words(name: str) -> list[str]:
+    return [word.casefold() for word in _WORD.findall(name)]

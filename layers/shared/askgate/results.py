@@ -1,0 +1,117 @@
+"""What a tool may return, and how it becomes masked text that fits the size limit."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from askgate import exactjson
+from askgate.errors import Refusal
+from askgate.masking import Masker
+
+MAX_DOCUMENT_CHARS = 1_000_000
+
+
+@dataclass(frozen=True)
+class Record:
+    """Marks a value of a plain result as business data, which is masked."""
+
+    columns: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A list that may be cut to fit, in whole rows.
+
+    `envelope` gets the number of rows that fit and returns the result's other keys, which must
+    declare a cut. With `table_columns`, names come once and rows are arrays. `business_data` is
+    False for lists of metadata, whose keys are ours and not column names.
+    """
+
+    rows: Sequence[Mapping[str, Any]]
+    envelope: Callable[[int], Mapping[str, Any]]
+    key: str = "results"
+    table_columns: Sequence[str] | None = None
+    business_data: bool = True
+
+
+@dataclass(frozen=True)
+class Document:
+    """A result that cannot be cut, such as a schema, and so may run to 1 MB."""
+
+    value: Mapping[str, Any]
+
+
+Result = Mapping[str, Any] | Rows | Document
+
+
+@dataclass(frozen=True)
+class Rendered:
+    text: str
+    row_count: int | None = None
+
+
+def render(result: Result, masker: Masker, max_chars: int) -> Rendered:
+    if isinstance(result, Rows):
+        return _render_rows(result, masker, max_chars)
+    if isinstance(result, Document):
+        result, max_chars = result.value, MAX_DOCUMENT_CHARS
+    masked: set[str] = set()
+    value = {
+        key: masker.mask(inner.columns, masked) if isinstance(inner, Record) else inner
+        for key, inner in result.items()
+    }
+    return Rendered(within_limit(_text(value, masked), max_chars))
+
+
+def within_limit(text: str, max_chars: int) -> str:
+    if len(text) > max_chars:
+        raise _too_large(f"The result has {len(text):,} characters", max_chars)
+    return text
+
+
+def _render_rows(result: Rows, masker: Masker, max_chars: int) -> Rendered:
+    masked: set[str] = set()
+    rows = list(result.rows)
+    shown: list[Any] = masker.mask(rows, masked) if result.business_data else rows
+    heading = {}
+    if result.table_columns is not None:
+        heading = {"columns": result.table_columns}
+        shown = [[row.get(column) for column in result.table_columns] for row in shown]
+
+    def first(count: int) -> str:
+        return _text({**heading, result.key: shown[:count], **result.envelope(count)}, masked)
+
+    if len(whole := first(len(shown))) <= max_chars:
+        return Rendered(whole, len(shown))
+    count = bisect_right(range(1, len(shown)), max_chars, key=lambda count: len(first(count)))
+    if count == 0:
+        raise _too_large("Even one row is too long", max_chars)
+    return Rendered(first(count), count)
+
+
+def render_refusal(refusal: Refusal, max_chars: int) -> str:
+    """A refusal may quote a long input or list many names. Those are shortened, and it says so."""
+    body = refusal.body()
+    while len(text := exactjson.dumps(body)) > max_chars:
+        longest = max(body, key=lambda key: len(exactjson.dumps(body[key])))
+        value = body.pop(longest)
+        if isinstance(value, str | list) and len(value) > 1:
+            body[longest] = value[: len(value) // 2]
+        body["shortened"] = True
+    return text
+
+
+def _text(value: dict[str, Any], masked: set[str]) -> str:
+    if masked:
+        value["maskedColumns"] = sorted(masked.union(value.get("maskedColumns", ())))
+    return exactjson.dumps(value)
+
+
+def _too_large(what: str, max_chars: int) -> Refusal:
+    return Refusal(
+        "result_too_large",
+        f"{what}, and the limit is {max_chars:,} characters.",
+        "Ask for less, such as fewer columns.",
+        ran=True,
+    )

@@ -1,0 +1,66 @@
+"""Environment variables as validated models. A field's variable is its name in capitals."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from askgate.errors import SettingsError, describe_faults
+
+LOOPBACK_HOSTS = ("127.0.0.1", "localhost", "::1")
+
+
+def checked_base_url(url: str) -> str:
+    parts = urlsplit(url)
+    on_loopback = parts.scheme == "http" and parts.hostname in LOOPBACK_HOSTS
+    if not parts.hostname or not (parts.scheme == "https" or on_loopback):
+        raise ValueError("must be an https:// URL (http:// is accepted on loopback only)")
+    if parts.query or parts.fragment or parts.username or parts.port == 0:
+        raise ValueError("must be a plain URL, without a query, a fragment or a login")
+    return parts._replace(netloc=parts.netloc.lower()).geturl().rstrip("/")
+
+
+def _without_path(url: str) -> str:
+    if urlsplit(url).path:
+        raise ValueError("must have no path, because clients look for discovery at the host's root")
+    return url
+
+
+def _split_on_commas(text: str) -> list[str]:
+    return [part.strip() for part in text.split(",") if part.strip()]
+
+
+BaseUrl = Annotated[str, AfterValidator(checked_base_url)]
+Origin = Annotated[BaseUrl, AfterValidator(_without_path)]
+CommaList = Annotated[tuple[str, ...], BeforeValidator(_split_on_commas)]
+AnyCase = BeforeValidator(str.lower)
+AuthMode = Annotated[Literal["oauth", "bearer"], AnyCase]
+
+
+class Settings(BaseModel):
+    """What every function reads. Each one extends it with its own variables."""
+
+    model_config = ConfigDict(alias_generator=str.upper, frozen=True)
+
+    public_url: Origin | None = None
+    toolsets_dir: Path = Path("toolsets")
+    max_result_chars: int = Field(default=50_000, ge=1_000, le=1_000_000)
+    redact_patterns: CommaList = ()
+    redact_skip: CommaList = ()
+
+    # The stack's own resources, which the template names.
+    cache_table: str
+    sign_in_table: str
+    private_bucket: str
+    encryption_secret_arn: str
+
+    @classmethod
+    def read(cls, environ: Mapping[str, str]) -> Self:
+        # CloudFormation passes an unset parameter as an empty string.
+        given = {name: value.strip() for name, value in environ.items() if value.strip()}
+        try:
+            return cls.model_validate(given)
+        except ValidationError as error:
+            raise SettingsError(describe_faults(error)) from None

@@ -1,0 +1,66 @@
+"""Declarations: a tool, a resource, and the endpoint that offers them."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from askgate.arguments import Arguments
+from askgate.context import Context, SystemT
+from askgate.errors import Refusal
+from askgate.identity import Caller
+from askgate.results import Result
+
+ArgumentsT = TypeVar("ArgumentsT", bound=Arguments)
+
+
+@dataclass(frozen=True)
+class Hints:
+    """MCP's tool annotations. Some clients offer only tools that declare themselves read-only."""
+
+    read_only: bool = False
+    destructive: bool = False
+    idempotent: bool = False
+
+
+READ_ONLY = Hints(read_only=True, idempotent=True)
+
+
+@dataclass(frozen=True)
+class Tool(Generic[SystemT, ArgumentsT]):
+    """`guard` returns why a caller may not use the tool, which also takes it off their list.
+
+    `unlogged` names the arguments that hold values to be written, which the audit line omits.
+    """
+
+    name: str
+    description: str
+    hints: Hints
+    arguments: type[ArgumentsT]
+    run: Callable[[Context[SystemT], ArgumentsT], Awaitable[Result]]
+    guard: Callable[[Caller], Refusal | None] = lambda caller: None
+    unlogged: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class Resource(Generic[SystemT]):
+    """`read` gets the variables of `uri_template` (RFC 6570) and returns the text."""
+
+    name: str
+    uri_template: str
+    description: str
+    mime_type: str
+    read: Callable[[Context[SystemT], Mapping[str, str]], Awaitable[str]]
+
+
+@dataclass(frozen=True)
+class Endpoint(Generic[SystemT]):
+    """One URL's MCP server. A caller whom `admits` turns away gets 403 for every request."""
+
+    name: str
+    instructions: str
+    tools: Sequence[Tool[SystemT, Any]]
+    resources: Sequence[Resource[SystemT]] = ()
+    admits: Callable[[Caller], bool] = lambda caller: True
+
+    def tools_for(self, caller: Caller) -> list[Tool[SystemT, Any]]:
+        return [tool for tool in self.tools if tool.guard(caller) is None]

@@ -1,0 +1,1 @@
+"""The `askgate` command. It runs on a workstation and is never deployed."""

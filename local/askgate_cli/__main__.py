@@ -1,0 +1,3 @@
+from askgate_cli.main import app
+
+app(prog_name="askgate")

@@ -1,0 +1,76 @@
+import json
+import logging
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from askgate.logs import logger
+from askgate_cli.gateway import aws
+from askgate_sandbox.server import LoopbackServer
+from askgate_sandbox.wire import Wire
+from tests.support.stack import Stack
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[*HealthCheck]
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _moto():
+    with LoopbackServer() as server:
+        server.app = Wire(aws.moto_app())
+        aws.isolate_this_process(server.url)
+        yield server.app
+
+
+@pytest.fixture(scope="session")
+def _lasting_resources(_moto):
+    return aws.create_resources()
+
+
+@pytest.fixture
+def aws_wire(_moto):
+    """The wire to DynamoDB, S3 and Secrets Manager."""
+    _moto.requests.clear()
+    yield _moto
+    _moto.heal()
+
+
+@pytest.fixture
+def stack(_lasting_resources, aws_wire):
+    """The template's resources with empty tables, and no container yet."""
+    stack = Stack({**_lasting_resources, **aws.create_tables()})
+    aws_wire.requests.clear()
+    yield stack
+    stack.close()
+
+
+@pytest.fixture(scope="session")
+def host():
+    """`host(name)` is that system's loopback server. Each test sets its `app` anew."""
+    servers = {}
+
+    def server_for(name):
+        if name not in servers:
+            servers[name] = LoopbackServer().__enter__()
+        return servers[name]
+
+    yield server_for
+    for server in servers.values():
+        server.__exit__(None, None, None)
+
+
+@pytest.fixture
+def log():
+    """The lines that in-process handlers log, as CloudWatch would get them, parsed."""
+    lines = []
+
+    class Collector(logging.Handler):
+        def emit(self, record):
+            lines.append(json.loads(logger.registered_formatter.format(record)))
+
+    collector = Collector()
+    logging.getLogger(logger.name).addHandler(collector)
+    yield lines
+    logging.getLogger(logger.name).removeHandler(collector)

@@ -1,0 +1,25 @@
+"""Files that tests compare with: committed snapshots, and samples that are not ours to ship."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+PROJECT = Path(__file__).parents[2]
+SAMPLES = PROJECT.parent / "shared" / "samples"
+
+
+def sample(relative_path):
+    path = SAMPLES / relative_path
+    if not path.exists():
+        pytest.skip(f"the sample {relative_path} is not in ../shared/samples")
+    return path
+
+
+def assert_snapshot(name, value):
+    """`make snapshots` rewrites them, so that a change in what models see gets reviewed."""
+    path = PROJECT / "tests" / "snapshots" / f"{name}.json"
+    if os.environ.get("UPDATE_SNAPSHOTS"):
+        path.write_text(json.dumps(value, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+    assert value == json.loads(path.read_text(encoding="utf-8"))

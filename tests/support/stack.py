@@ -1,0 +1,62 @@
+"""The real handlers in this process, reached through API Gateway events."""
+
+import asyncio
+import importlib
+
+import httpx
+
+from askgate_cli.gateway import aws, events, template
+
+DOMAIN = "abc123.execute-api.us-east-1.amazonaws.com"
+ORIGIN = f"https://{DOMAIN}"
+
+
+class Container(httpx.BaseTransport):
+    """One warm Lambda environment. Lower `seconds` to bring its calls' deadline closer."""
+
+    def __init__(self, function, environ):
+        self.function = function
+        self.seconds = function.timeout
+        self._loop = asyncio.new_event_loop()
+        asyncio.set_event_loop(self._loop)
+        app = importlib.import_module(function.handler.partition(".")[0] + ".app")
+        self._handler = app.create_handler(environ)
+
+    def invoke(self, event):
+        asyncio.set_event_loop(self._loop)
+        return self._handler(event, events.LambdaContext(self.seconds))
+
+    def handle_request(self, request):
+        target, headers = request.url.raw_path.decode(), request.headers.multi_items()
+        event = events.to_event(request.method, target, headers, request.read(), domain=DOMAIN)
+        status, headers, body = events.from_result(self.invoke(event))
+        return httpx.Response(status, headers=headers, content=body)
+
+    def http(self):
+        return httpx.Client(transport=self, base_url=ORIGIN)
+
+    def shut_down(self):
+        self._loop.close()
+
+
+class Stack:
+    """Containers of one stack share its tables, bucket and secrets, and its `settings`."""
+
+    def __init__(self, refs):
+        self.refs = refs
+        self.settings = {}
+        self._containers = []
+
+    def start(self, function_name, **settings):
+        """A cold container, given only the variables that template.yaml gives its function."""
+        function = template.functions()[function_name]
+        variables = aws.function_variables(function, self.refs, {**self.settings, **settings})
+        self._containers.append(Container(function, variables))
+        return self._containers[-1]
+
+    def items(self, table):
+        return aws.client("dynamodb").scan(TableName=self.refs[table])["Items"]
+
+    def close(self):
+        for container in self._containers:
+            container.shut_down()

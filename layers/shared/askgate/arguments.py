@@ -5,7 +5,7 @@ from decimal import Decimal
 from functools import cache
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 from pydantic.alias_generators import to_camel
 
 from askgate import exactjson
@@ -13,6 +13,9 @@ from askgate.errors import Refusal, describe_faults
 
 # Clients reject or mangle whatever else pydantic emits: $ref, anyOf, null defaults and more.
 _PORTABLE_KEYWORDS = ("type", "description", "enum", "default", "minimum", "maximum", "maxLength")
+
+# For a Literal of lowercase words, which may then be typed in any letter case.
+Choice = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 
 
 class Arguments(BaseModel):

@@ -1,0 +1,48 @@
+"""The function, put together."""
+
+from collections.abc import Mapping
+
+from askgate.acumatica_access import AcumaticaAccess
+from askgate.bearer import BearerAuthenticator
+from askgate.family import Family
+from askgate.identity import Authenticator
+from askgate.lambda_http import LambdaHandler
+from askgate.platform import Platform
+from askgate.sign_in import SignInAuthenticator
+from askgate.tools import Endpoint
+from askgate_acumatica.settings import AcumaticaSettings
+from askgate_acumatica.system import Acumatica
+from askgate_acumatica.tools.clear_cache import CLEAR_CACHE
+from askgate_acumatica.tools.describe import DESCRIBE_INQUIRY
+from askgate_acumatica.tools.list_inquiries import LIST_INQUIRIES
+from askgate_acumatica.tools.run import RUN_INQUIRY
+
+FAMILY = "acumatica"
+ENDPOINT = Endpoint[Acumatica](
+    name="askgate-acumatica",
+    instructions="Answers come from Acumatica Generic Inquiries, with the signed-in user's rights. "
+    "List them, describe one, then run or analyze it. Tell the user when a result is truncated or "
+    "has warnings. An error never means that there are no records.",
+    tools=[LIST_INQUIRIES, DESCRIBE_INQUIRY, RUN_INQUIRY, CLEAR_CACHE],
+)
+
+
+def create_handler(environ: Mapping[str, str]) -> LambdaHandler:
+    settings = AcumaticaSettings.read(environ)
+    platform = Platform(settings)
+    system = Acumatica(settings, platform)
+    endpoints = {"/mcp": ENDPOINT}
+    return Family(FAMILY, platform, system, _authenticator(system, platform), endpoints).handler()
+
+
+def _authenticator(system: Acumatica, platform: Platform) -> Authenticator:
+    settings = system.settings
+    if settings.acumatica_auth == "oauth":
+        return SignInAuthenticator(platform, FAMILY, settings.root)
+    access = AcumaticaAccess(
+        system.upstream,
+        settings.acumatica_url,
+        settings.acumatica_tenant,
+        settings.acumatica_canary_gi,
+    )
+    return BearerAuthenticator(platform.cache, settings.root, access.identify)

@@ -1,0 +1,1 @@
+"""The tools, one declaration to a module."""

@@ -1,0 +1,28 @@
+"""Arguments that several tools share."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+InquiryName = Annotated[
+    str, Field(max_length=200, description="A name from acumatica_list_generic_inquiries.")
+]
+FilterExpression = Annotated[
+    str | None,
+    Field(
+        description="OData v4, such as: Status eq 'Open' and Date ge 2026-01-01 and "
+        "contains(Name,'Bay'). Drop-downs match by label. Date-times are UTC."
+    ),
+]
+Parameters = Annotated[
+    str | None,
+    Field(
+        max_length=2000,
+        description='Only for an inquiry with parameters: a JSON object, such as {"Site":"MAIN"}. '
+        "{} runs it at its defaults.",
+    ),
+]
+Cursor = Annotated[
+    str | None,
+    Field(description="nextCursor from the last result. Repeat the other arguments."),
+]

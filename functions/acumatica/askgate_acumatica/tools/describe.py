@@ -1,0 +1,92 @@
+"""An inquiry's columns, keys and parameters, with one of the caller's own rows."""
+
+from typing import Any
+
+from askgate.arguments import Arguments
+from askgate.errors import Refusal
+from askgate.results import Document, Record
+from askgate.tools import READ_ONLY, Tool
+from askgate_acumatica.columns import Column, Kind
+from askgate_acumatica.inquiries import open_inquiry
+from askgate_acumatica.inquiry import Inquiry
+from askgate_acumatica.parameters import Binding
+from askgate_acumatica.query import Query, read_page
+from askgate_acumatica.system import AcumaticaContext
+from askgate_acumatica.tools.arguments import InquiryName
+
+# The columns are known by now. A slow inquiry should cost only its sample.
+_SAMPLE_SHARE = 0.4
+
+
+class DescribeArguments(Arguments):
+    inquiry_name: InquiryName
+
+
+async def describe_inquiry(context: AcumaticaContext, arguments: DescribeArguments) -> Document:
+    inquiry = await open_inquiry(context, arguments.inquiry_name)
+    sample, sample_note = await _sample(context, inquiry)
+    hides = context.platform.masker.hides
+    body = {
+        "inquiryName": inquiry.name,
+        **({"description": inquiry.description} if inquiry.description else {}),
+        "fields": [_field(column, hides(column.name)) for column in inquiry.columns],
+        "keyFields": inquiry.keys,
+        "sampleRow": sample,
+        "note": f"There is one row for each combination of keyFields. {sample_note}",
+    }
+    if inquiry.unaligned:
+        body["alignment"] = {
+            "note": "Descriptions and calculated flags are withheld where it is not certain which "
+            f"column they belong to. {inquiry.unaligned}",
+            "columnsToCaption": inquiry.to_caption,
+        }
+    if inquiry.function:
+        body["parameters"] = [parameter.described() for parameter in inquiry.parameters]
+        body["parametersNote"] = (
+            "Pass `parameters` to run this inquiry. One that is left out takes the inquiry's "
+            "default, and {} runs it at its defaults."
+        )
+    return Document(body)
+
+
+async def _sample(context: AcumaticaContext, inquiry: Inquiry) -> tuple[Record | None, str]:
+    if any(parameter.required for parameter in inquiry.parameters):
+        return None, "There is no sample row, because required parameters have no values yet."
+    query = Query(inquiry, binding=Binding() if inquiry.function else None)
+    try:
+        deadline = context.deadline.share(_SAMPLE_SHARE)
+        page = await read_page(context, query, top=1, deadline=deadline)
+    except Refusal as refusal:
+        if refusal.code in ("access_denied", "rate_limited"):
+            raise
+        return None, f"The sample row could not be read. {refusal.problem}"
+    defaults = " at its default parameters" if inquiry.function else ""
+    if not page.rows:
+        return None, f"The inquiry has no rows for this user{defaults}."
+    return Record(page.rows[0]), f"The sample is one of this user's rows{defaults}."
+
+
+def _field(column: Column, masked: bool) -> dict[str, Any]:
+    date_only, design = column.kind is Kind.DATE, column.design
+    optional = {
+        "dateOnly": date_only,
+        "caption": design and design.caption,
+        "description": design and design.description,
+        "calculated": column.calculated,
+        "masked": masked,
+    }
+    return {
+        "fieldName": column.name,
+        "dataType": Kind.DATETIME if date_only else column.kind,
+        **{key: value for key, value in optional.items() if value},
+    }
+
+
+DESCRIBE_INQUIRY = Tool(
+    name="acumatica_describe_inquiry",
+    description="Get an inquiry's columns with their types and meanings, the keys that say what "
+    "one row is, its parameters and a sample row. Call this before writing a filter or SQL.",
+    hints=READ_ONLY,
+    arguments=DescribeArguments,
+    run=describe_inquiry,
+)

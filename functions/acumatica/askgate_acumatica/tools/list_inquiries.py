@@ -1,0 +1,95 @@
+"""The model's menu of inquiries."""
+
+from typing import Any
+
+from pydantic import Field
+
+from askgate.arguments import Arguments
+from askgate.results import Result, Rows
+from askgate.tools import READ_ONLY, Tool
+from askgate_acumatica.inquiries import open_catalogue
+from askgate_acumatica.inquiry import disagree, is_addressable, obstacle
+from askgate_acumatica.metadata import Declaration
+from askgate_acumatica.registry.model import Listing
+from askgate_acumatica.system import AcumaticaContext
+
+_MAX_UNAVAILABLE_SHOWN = 10
+
+
+class ListArguments(Arguments):
+    title_filter: str = Field(
+        default="", max_length=200, description="Words that the title or description must contain."
+    )
+    top_n: int = Field(default=200, ge=1, description="The most inquiries to list.")
+
+
+async def list_inquiries(context: AcumaticaContext, arguments: ListArguments) -> Result:
+    catalogue = await open_catalogue(context)
+    registry = catalogue.gate.registry
+    if registry is None:
+        return {
+            "results": [],
+            "gateInactive": True,
+            "note": "Nothing is listed until the administrator tags inquiries Exposed to MCP and "
+            "lets this user read the feeds. An inquiry can still be run by its exact name.",
+        }
+    words = arguments.title_filter.casefold().split()
+    titles = [
+        title
+        for title in sorted(catalogue.gate.exposed(), key=str.casefold)
+        if all(word in f"{title} {registry[title].description}".casefold() for word in words)
+    ]
+    if not titles:
+        note = "No exposed inquiry has all these words." if words else "No inquiry is exposed."
+        return {"results": [], "recordsReturned": 0, "truncated": False, "note": note}
+
+    expected = list(filter(is_addressable, titles))
+    metadata = await catalogue.metadata(
+        lambda known: not any(disagree(registry[title], known.find(title)) for title in expected)
+    )
+    parameters_on = context.system.settings.acumatica_gi_parameters
+    entries, unavailable = [], []
+    for title in titles:
+        declaration = metadata.find(title)
+        refusal = obstacle(title, registry[title], declaration, parameters_on)
+        if declaration and not refusal:
+            entries.append(_entry(title, registry[title], declaration))
+        elif refusal and refusal.code != "parameterized_not_supported":
+            unavailable.append(f"{title}: {refusal.problem} {refusal.action}")
+
+    def envelope(count: int) -> dict[str, Any]:
+        body: dict[str, Any] = {"recordsReturned": count, "truncated": count < len(entries)}
+        if body["truncated"]:
+            body |= {
+                "totalCount": len(entries),
+                "recordLimit": arguments.top_n,
+                "paginationSupported": False,
+                "actionRequired": "There are more inquiries. Narrow the list with titleFilter.",
+            }
+        if unavailable:
+            body["unavailable"] = unavailable[:_MAX_UNAVAILABLE_SHOWN]
+            body["unavailableCount"] = len(unavailable)
+        return body
+
+    return Rows(entries[: arguments.top_n], envelope, business_data=False)
+
+
+def _entry(title: str, listing: Listing, declaration: Declaration) -> dict[str, Any]:
+    entry: dict[str, Any] = {"inquiryName": title, "url": declaration.entity_set}
+    if listing.description:
+        entry["description"] = listing.description
+    if declaration.function:
+        entry["parameters"] = [
+            f"{p.name} (required)" if p.required else p.name for p in declaration.parameters
+        ]
+    return entry
+
+
+LIST_INQUIRIES = Tool(
+    name="acumatica_list_generic_inquiries",
+    description="List the Acumatica Generic Inquiries (saved queries) that may be used, with what "
+    "each is for and its parameters. Start here.",
+    hints=READ_ONLY,
+    arguments=ListArguments,
+    run=list_inquiries,
+)

@@ -1,0 +1,83 @@
+"""A conversation by the official MCP client, shown as it happens."""
+
+import json
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from mcp import Client
+from mcp_types import TextContent, TextResourceContents
+from rich.console import Console
+from rich.padding import Padding
+from rich.text import Text
+
+from askgate import exactjson
+from askgate_cli.demo.browser import signed_in
+
+_SHOWN_CHARS = 700
+
+
+class DemoFailed(Exception):
+    """A call that should have been answered was refused, or the reverse."""
+
+
+@dataclass(frozen=True)
+class Talk:
+    client: Client
+    console: Console
+
+    async def tools(self) -> list[str]:
+        names = [tool.name for tool in (await self.client.list_tools()).tools]
+        self._show("Which tools are there?", "tools/list", ", ".join(names) or "(none)", "green")
+        return names
+
+    async def ask(self, question: str, tool: str, /, **arguments: Any) -> Any:
+        """Show a call that must succeed, and return its answer."""
+        return await self._call(question, tool, arguments, refused=False)
+
+    async def refused(self, question: str, tool: str, /, **arguments: Any) -> Any:
+        """Show a call that must be refused, and return the refusal."""
+        return await self._call(question, tool, arguments, refused=True)
+
+    async def read(self, question: str, uri: str) -> str:
+        (contents,) = (await self.client.read_resource(uri)).contents
+        assert isinstance(contents, TextResourceContents)
+        self._show(question, f"resources/read {uri}", contents.text, "green")
+        return contents.text
+
+    async def _call(
+        self, question: str, tool: str, arguments: dict[str, Any], refused: bool
+    ) -> Any:
+        result = await self.client.call_tool(tool, arguments)
+        (block,) = result.content
+        assert isinstance(block, TextContent)
+        call = f"{tool} {json.dumps(arguments, ensure_ascii=False)}"
+        self._show(question, call, block.text, "yellow" if result.is_error else "green")
+        if bool(result.is_error) != refused:
+            raise DemoFailed(f"{tool} gave: {block.text}")
+        return exactjson.loads(block.text)
+
+    def _show(self, question: str, call: str, reply: str, colour: str) -> None:
+        self.console.print(Text(f"\n{question}", "bold"))
+        self.console.print(Padding.indent(Text(f"> {_shortened(call)}", "cyan"), 2))
+        self.console.print(Padding.indent(Text(f"< {_shortened(reply)}", colour), 2))
+
+
+@dataclass(frozen=True)
+class Demo:
+    url: str
+    console: Console
+
+    @asynccontextmanager
+    async def connect(self, path: str, login: str) -> AsyncIterator[Talk]:
+        """Sign in as a sandbox user, through the consent form and the sandbox's login page."""
+        self.console.print()
+        self.console.rule(f"{login} signs in at {path}", align="left")
+        async with Client(self.url + path, auth=signed_in(self.url + path, login)) as client:
+            yield Talk(client, self.console)
+
+
+def _shortened(text: str) -> str:
+    hidden = len(text) - _SHOWN_CHARS
+    return f"{text[:_SHOWN_CHARS]} ... ({hidden:,} more characters)" if hidden > 40 else text

@@ -1,0 +1,35 @@
+"""Everything in which the two servers differ. All other requests suit both."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Server:
+    # /admin/schema and /authoring/workflows, beside the Web API.
+    has_own_routes: bool
+    # The one language of its labels, or None where the organization chooses.
+    label_language: int | None
+    # A table's columns can be listed by subtype, and so its choices read a subtype at a time.
+    casts_column_lists: bool
+    # ExportSolutionAsync.
+    exports_in_background: bool
+    # Its system tables have all of Microsoft's columns, so those can be selected by name.
+    has_all_system_columns: bool
+
+
+SERVERS = {
+    "microsoft": Server(
+        has_own_routes=False,
+        label_language=None,
+        casts_column_lists=True,
+        exports_in_background=True,
+        has_all_system_columns=True,
+    ),
+    "xrmverse": Server(
+        has_own_routes=True,
+        label_language=1033,
+        casts_column_lists=False,
+        exports_in_background=False,
+        has_all_system_columns=False,
+    ),
+}

@@ -1,0 +1,12 @@
+"""The dataverse function's environment variables."""
+
+from typing import Annotated, Literal
+
+from askgate.settings import AnyCase, AuthMode, BaseUrl, Settings
+
+
+class DataverseSettings(Settings):
+    dataverse_url: BaseUrl
+    dataverse_server: Annotated[Literal["microsoft", "xrmverse"], AnyCase] = "microsoft"
+    dataverse_auth: AuthMode = "oauth"
+    dataverse_read_only: bool = False

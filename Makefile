@@ -1,0 +1,65 @@
+PYTHON ?= python3
+BIN := .venv/bin
+UV := $(BIN)/uv
+SAM := .tools/sam/bin/sam
+LAMBDA_FOLDERS := layers/shared $(wildcard functions/*)
+
+export SAM_CLI_TELEMETRY := 0
+
+.PHONY: help install demo test lint format snapshots validate build deploy locks
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-13s %s\n", $$1, $$2 }' Makefile
+
+install: .venv/installed ## Make .venv, with the askgate command in .venv/bin
+
+demo: install ## Show a conversation with the sandbox company, then keep serving it
+	@$(BIN)/askgate demo
+
+test: install ## Run the tests
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
+
+lint: install ## Check style, types and the direction of imports
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: install ## Format the code
+	$(BIN)/ruff check --fix
+	$(BIN)/ruff format
+
+snapshots: install ## Rewrite the snapshots of tool schemas
+	UPDATE_SNAPSHOTS=1 $(BIN)/pytest -k snapshot
+
+validate: $(SAM) ## Check template.yaml, without AWS
+	$(SAM) validate --lint --region us-east-1
+
+build: $(SAM) ## Pack the functions and layers into .aws-sam/build, without Docker
+	$(SAM) build
+
+deploy: build ## Build, then deploy to your AWS account
+	$(SAM) deploy --guided
+
+# Lambda's locks are held to the tested one, so that what ships is what was tested.
+locks: install ## Lock the dependencies anew; UPGRADE=--upgrade moves to the latest
+	$(UV) pip compile --quiet --no-header --no-annotate --universal --python-version 3.11 $(UPGRADE) \
+	  pyproject.toml --extra local --group dev --output-file requirements.txt
+	for folder in $(LAMBDA_FOLDERS); do \
+	  $(UV) pip compile --quiet --no-header --no-annotate --python-version 3.13 \
+	    --python-platform x86_64-manylinux_2_34 --constraint requirements.txt \
+	    $$folder/requirements.in --output-file $$folder/requirements.txt || exit 1; \
+	done
+
+$(UV):
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet uv
+
+.venv/installed: pyproject.toml requirements.txt | $(UV)
+	$(UV) pip install --quiet --compile-bytecode --python .venv --requirement requirements.txt --editable .
+	touch $@
+
+# SAM pins other versions of our dependencies, so it gets an environment of its own.
+$(SAM): | install
+	$(UV) venv --quiet --clear --python .venv .tools/sam
+	$(UV) pip install --quiet --python .tools/sam aws-sam-cli==1.170.0

@@ -1,0 +1,74 @@
+"""Filters, parsed and typed by an inquiry's columns. Only the printed tree goes to Acumatica."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from askgate.errors import Refusal
+from askgate_acumatica.columns import Column, Kind
+from askgate_acumatica.filters.parser import parse
+from askgate_acumatica.filters.tokens import PLACEHOLDER, Slip
+from askgate_acumatica.filters.tree import NULL, Comparison, Condition, Field, Literal, leaves
+
+__all__ = ["Filter", "parse_filter", "placeholders"]
+
+MAX_CHARS = 2_000
+# `in` lists and bound values make the printed form longer, and it has to fit in a URL.
+MAX_PRINTED_CHARS = 8_000
+
+
+@dataclass(frozen=True)
+class Filter:
+    """`tree` is None, and `text` empty, when there is no condition to apply."""
+
+    tree: Condition | None
+    text: str
+    columns: frozenset[str]
+    text_equalities: frozenset[str]
+
+
+def parse_filter(
+    text: str, columns: Sequence[Column], values: Mapping[str, object] | None = None
+) -> Filter:
+    """`values` fills a saved tool's placeholders. A condition whose value is absent is left out."""
+    try:
+        if len(text) > MAX_CHARS:
+            raise _too_long(f"The filter is longer than {MAX_CHARS:,} characters.", MAX_CHARS)
+        tree = parse(text, columns, values)
+        printed = str(tree or "")
+        if len(printed) > MAX_PRINTED_CHARS:
+            problem = f"Written out, the filter is longer than {MAX_PRINTED_CHARS:,} characters."
+            raise _too_long(problem, 0)
+    except Slip as slip:
+        raise Refusal(
+            "invalid_filter",
+            f"{slip.problem} The query did not run.",
+            slip.action,
+            filterExpression=text[:MAX_CHARS],
+            position=slip.offset + 1,
+            **slip.details,
+            availableFields=[column.name for column in columns],
+        ) from None
+
+    used, equated = set(), set()
+    for leaf in leaves(tree):
+        used.add(leaf.field.column)
+        if isinstance(leaf.operand, Field):
+            used.add(leaf.operand.column)
+        elif isinstance(leaf, Comparison) and _is_text_equality(leaf):
+            equated.add(leaf.field.column)
+    return Filter(tree, printed, frozenset(used), frozenset(equated))
+
+
+def placeholders(text: str) -> set[str]:
+    """The names that a saved tool's filter writes as {{name}}."""
+    return set(PLACEHOLDER.findall(text))
+
+
+def _is_text_equality(comparison: Comparison) -> bool:
+    has_value = isinstance(comparison.operand, Literal) and comparison.operand != NULL
+    return has_value and comparison.operator == "eq" and comparison.field.kind is Kind.STRING
+
+
+def _too_long(problem: str, offset: int) -> Slip:
+    action = "Shorten it, or put the condition in the SQL of acumatica_analyze_inquiry."
+    return Slip(offset, problem, action)

@@ -32,8 +32,12 @@ format: install ## Format the code
 snapshots: install ## Rewrite the snapshots of tool schemas
 	UPDATE_SNAPSHOTS=1 $(BIN)/pytest -k snapshot
 
+# W1028 is about conditions that SAM itself repeats around each route.
 validate: $(SAM) ## Check template.yaml, without AWS
 	$(SAM) validate --lint --region us-east-1
+	mkdir -p .aws-sam
+	.tools/sam/bin/python packaging/translate.py template.yaml > .aws-sam/translated.json
+	.tools/sam/bin/cfn-lint .aws-sam/translated.json --ignore-checks W1028
 
 build: $(SAM) ## Pack the functions and layers into .aws-sam/build, without Docker
 	$(SAM) build

@@ -6,6 +6,8 @@ Parameters:
   AcumaticaUrl:
     Type: String
     Default: ""
+    AllowedPattern: "^$|^https://[^\\s?#]+$"
+    ConstraintDescription: must be empty or an https:// URL
     Description: The Acumatica instance, such as https://erp.example.com/Prod. Empty turns the family off.
   AcumaticaTenant:
     Type: String
@@ -58,6 +60,8 @@ Parameters:
   QueriesOidcIssuer:
     Type: String
     Default: ""
+    AllowedPattern: "^$|^https://[^\\s?#]+$"
+    ConstraintDescription: must be empty or an https:// URL
     Description: The OpenID Connect issuer that signs in users of saved queries. Empty turns the family off.
   QueriesClientId:
     Type: String
@@ -78,11 +82,15 @@ Parameters:
   Stack9Url:
     Type: String
     Default: ""
+    AllowedPattern: "^$|^https://[^\\s?#]+$"
+    ConstraintDescription: must be empty or an https:// URL
     Description: The root of the Stack9 API, to which a query's path is appended.
 
   DataverseUrl:
     Type: String
     Default: ""
+    AllowedPattern: "^$|^https://[^\\s?#]+$"
+    ConstraintDescription: must be empty or an https:// URL
     Description: The environment, such as https://example.crm.dynamics.com. Empty turns the family off.
   DataverseServer:
     Type: String
@@ -97,6 +105,8 @@ Parameters:
   DataverseOidcIssuer:
     Type: String
     Default: ""
+    AllowedPattern: "^$|^https://[^\\s?#]+$"
+    ConstraintDescription: must be empty or an https:// URL
     Description: The issuer that signs in Dataverse users, such as https://login.microsoftonline.com/TENANT/v2.0.
   DataverseClientId:
     Type: String
@@ -111,7 +121,9 @@ Parameters:
   PublicUrl:
     Type: String
     Default: ""
-    Description: The origin that clients use, if it is not the API's own.
+    AllowedPattern: "^$|^https://[^\\s/?#]+$"
+    ConstraintDescription: must be empty or an https:// URL with no path and no final slash
+    Description: The origin of a domain that you map to the API yourself. DomainName does that for you.
   OauthRedirectHosts:
     Type: String
     Default: ""
@@ -131,10 +143,84 @@ Parameters:
     Default: ""
     Description: Words that exempt a column from masking, separated by commas.
 
+  DomainName:
+    Type: String
+    Default: ""
+    AllowedPattern: "^[a-z0-9.-]*$"
+    ConstraintDescription: must be a host name in lower case, without https://
+    Description: A custom domain, such as mcp.example.com. Empty uses the API's own.
+  CertificateArn:
+    Type: String
+    Default: ""
+    Description: The ACM certificate for that domain, in this region.
+  SubnetIds:
+    Type: String
+    Default: ""
+    AllowedPattern: "^$|^subnet-[0-9a-f]+(,subnet-[0-9a-f]+)*$"
+    ConstraintDescription: must be subnet IDs separated by commas, without spaces
+    Description: Subnets for the functions, to reach a system on a private network. They need a NAT gateway.
+  SecurityGroupIds:
+    Type: String
+    Default: ""
+    AllowedPattern: "^$|^sg-[0-9a-f]+(,sg-[0-9a-f]+)*$"
+    ConstraintDescription: must be security group IDs separated by commas, without spaces
+    Description: Security groups for the functions in those subnets.
+  AlarmEmail:
+    Type: String
+    Default: ""
+    AllowedPattern: "^$|^[^@\\s]+@[^@\\s]+$"
+    ConstraintDescription: must be empty or one email address
+    Description: Who is told of alarms. AWS first sends a message that asks for confirmation.
+  RequestsPerSecond:
+    Type: Number
+    Default: 50
+    MinValue: 1
+    Description: The steady rate that the API admits on each route, from all users together.
+  RequestBurst:
+    Type: Number
+    Default: 100
+    MinValue: 1
+    Description: How many requests the API admits at once on each route.
+  LogRetentionDays:
+    Type: Number
+    Default: 90
+    AllowedValues: [7, 14, 30, 60, 90, 180, 365, 731, 1096, 1827, 2557, 3653]
+    Description: How long the audit and access logs are kept.
+
+Rules:
+  SomeFamilyIsOn:
+    Assertions:
+      - Assert: !Or
+          - !Not [!Equals [!Ref AcumaticaUrl, ""]]
+          - !Not [!Equals [!Ref QueriesOidcIssuer, ""]]
+          - !Not [!Equals [!Ref DataverseUrl, ""]]
+        AssertDescription: Set AcumaticaUrl, QueriesOidcIssuer or DataverseUrl.
+  AcumaticaHasATenant:
+    RuleCondition: !Not [!Equals [!Ref AcumaticaUrl, ""]]
+    Assertions:
+      - Assert: !Not [!Equals [!Ref AcumaticaTenant, ""]]
+        AssertDescription: AcumaticaUrl needs AcumaticaTenant.
+  DomainIsComplete:
+    RuleCondition: !Not [!Equals [!Ref DomainName, ""]]
+    Assertions:
+      - Assert: !Not [!Equals [!Ref CertificateArn, ""]]
+        AssertDescription: DomainName needs CertificateArn.
+      - Assert: !Equals [!Ref PublicUrl, ""]
+        AssertDescription: Set DomainName or PublicUrl, not both.
+  SubnetsHaveSecurityGroups:
+    RuleCondition: !Not [!Equals [!Ref SubnetIds, ""]]
+    Assertions:
+      - Assert: !Not [!Equals [!Ref SecurityGroupIds, ""]]
+        AssertDescription: SubnetIds needs SecurityGroupIds.
+
 Conditions:
   AcumaticaOn: !Not [!Equals [!Ref AcumaticaUrl, ""]]
   QueriesOn: !Not [!Equals [!Ref QueriesOidcIssuer, ""]]
   DataverseOn: !Not [!Equals [!Ref DataverseUrl, ""]]
+  HasDomain: !And [!Not [!Equals [!Ref DomainName, ""]], !Not [!Equals [!Ref CertificateArn, ""]]]
+  HasPublicUrl: !Not [!Equals [!Ref PublicUrl, ""]]
+  InVpc: !And [!Not [!Equals [!Ref SubnetIds, ""]], !Not [!Equals [!Ref SecurityGroupIds, ""]]]
+  HasAlarmEmail: !Not [!Equals [!Ref AlarmEmail, ""]]
 
 Globals:
   Function:
@@ -144,12 +230,21 @@ Globals:
     MemorySize: 1769
     Timeout: 29
     Layers: [!Ref SharedLayer]
+    Tracing: Active
+    # One group for all functions, so that one query finds all that a user did.
+    LoggingConfig: {LogGroup: !Ref FunctionLogs}
+    VpcConfig: !If
+      - InVpc
+      - SubnetIds: !Split [",", !Ref SubnetIds]
+        SecurityGroupIds: !Split [",", !Ref SecurityGroupIds]
+      - !Ref AWS::NoValue
     Environment:
       Variables:
-        PUBLIC_URL: !Ref PublicUrl
+        PUBLIC_URL: !If [HasDomain, !Sub "https://${DomainName}", !Ref PublicUrl]
         MAX_RESULT_CHARS: !Ref MaxResultChars
         REDACT_PATTERNS: !Ref RedactPatterns
         REDACT_SKIP: !Ref RedactSkip
+        STACK_NAME: !Ref AWS::StackName
         CACHE_TABLE: !Ref CacheTable
         SIGN_IN_TABLE: !Ref SignInTable
         PRIVATE_BUCKET: !Ref PrivateBucket
@@ -158,6 +253,32 @@ Globals:
 Resources:
   Api:
     Type: AWS::Serverless::HttpApi
+    Properties:
+      DefaultRouteSettings:
+        ThrottlingRateLimit: !Ref RequestsPerSecond
+        ThrottlingBurstLimit: !Ref RequestBurst
+      AccessLogSettings:
+        DestinationArn: !GetAtt AccessLogs.Arn
+        # No query string, since that of /callback holds a code.
+        Format: >-
+          {"request_id": "$context.requestId", "ip": "$context.identity.sourceIp",
+          "method": "$context.httpMethod", "path": "$context.path", "status": "$context.status",
+          "lambda_status": "$context.integration.integrationStatus",
+          "latency_ms": "$context.responseLatency", "error": "$context.error.responseType"}
+
+  # SAM's own Domain property takes no condition.
+  Domain:
+    Type: AWS::ApiGatewayV2::DomainName
+    Condition: HasDomain
+    Properties:
+      DomainName: !Ref DomainName
+      DomainNameConfigurations:
+        - {CertificateArn: !Ref CertificateArn, EndpointType: REGIONAL, SecurityPolicy: TLS_1_2}
+
+  DomainMapping:
+    Type: AWS::ApiGatewayV2::ApiMapping
+    Condition: HasDomain
+    Properties: {ApiId: !Ref Api, DomainName: !Ref Domain, Stage: !Ref Api.Stage}
 
   SharedLayer:
     Type: AWS::Serverless::LayerVersion
@@ -181,6 +302,7 @@ Resources:
     Metadata: {BuildMethod: makefile, ContextPath: packaging}
     Properties:
       CodeUri: functions/acumatica
+      Role: !GetAtt AcumaticaRole.Arn
       Handler: askgate_acumatica.handler.handler
       # Room for a million rows in DuckDB.
       MemorySize: 3008
@@ -198,27 +320,14 @@ Resources:
           ACUMATICA_GI_PARAMETERS: !Ref AcumaticaGiParameters
           ACUMATICA_GI_COUNT: !Ref AcumaticaGiCount
           ACUMATICA_METADATA_TTL: !Ref AcumaticaMetadataTtl
-      Policies:
-        - Statement:
-            - Effect: Allow
-              Action: [dynamodb:BatchGetItem, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:DeleteItem]
-              Resource: !GetAtt CacheTable.Arn
-            - Effect: Allow
-              Action: dynamodb:BatchGetItem
-              Resource: !GetAtt SignInTable.Arn
-            - Effect: Allow
-              Action: secretsmanager:GetSecretValue
-              Resource: !Ref EncryptionSecret
-            - Effect: Allow
-              Action: [s3:GetObject, s3:PutObject]
-              Resource: !Sub ${PrivateBucket.Arn}/*
       Events:
         Tools:
           Type: HttpApi
           Properties: {ApiId: !Ref Api, Method: ANY, Path: /mcp}
+        # SAM writes a wildcard into the invoke permission for no other greedy name than proxy.
         Toolsets:
           Type: HttpApi
-          Properties: {ApiId: !Ref Api, Method: ANY, Path: "/mcp/{toolset+}"}
+          Properties: {ApiId: !Ref Api, Method: ANY, Path: "/mcp/{proxy+}"}
 
   QueriesFunction:
     Type: AWS::Serverless::Function
@@ -226,6 +335,7 @@ Resources:
     Metadata: {BuildMethod: makefile, ContextPath: packaging}
     Properties:
       CodeUri: functions/queries
+      Role: !GetAtt QueriesRole.Arn
       Handler: askgate_queries.handler.handler
       Layers: [!Ref ToolsetsLayer]
       Environment:
@@ -234,18 +344,10 @@ Resources:
           STACK9_URL: !Ref Stack9Url
           QUERIES_OIDC_ISSUER: !Ref QueriesOidcIssuer
           CONNECTOR_VALUES_ARN: !Ref ConnectorValues
-      Policies:
-        - Statement:
-            - Effect: Allow
-              Action: dynamodb:BatchGetItem
-              Resource: !GetAtt SignInTable.Arn
-            - Effect: Allow
-              Action: secretsmanager:GetSecretValue
-              Resource: [!Ref EncryptionSecret, !Ref ConnectorValues]
       Events:
         Toolsets:
           Type: HttpApi
-          Properties: {ApiId: !Ref Api, Method: ANY, Path: "/api/mcp/{toolset+}"}
+          Properties: {ApiId: !Ref Api, Method: ANY, Path: "/api/mcp/{proxy+}"}
 
   DataverseFunction:
     Type: AWS::Serverless::Function
@@ -253,6 +355,7 @@ Resources:
     Metadata: {BuildMethod: makefile, ContextPath: packaging}
     Properties:
       CodeUri: functions/dataverse
+      Role: !GetAtt DataverseRole.Arn
       Handler: askgate_dataverse.handler.handler
       Environment:
         Variables:
@@ -260,20 +363,6 @@ Resources:
           DATAVERSE_SERVER: !Ref DataverseServer
           DATAVERSE_AUTH: !Ref DataverseAuth
           DATAVERSE_READ_ONLY: !Ref DataverseReadOnly
-      Policies:
-        - Statement:
-            - Effect: Allow
-              Action: [dynamodb:BatchGetItem, dynamodb:PutItem, dynamodb:DeleteItem]
-              Resource: !GetAtt CacheTable.Arn
-            - Effect: Allow
-              Action: dynamodb:BatchGetItem
-              Resource: !GetAtt SignInTable.Arn
-            - Effect: Allow
-              Action: secretsmanager:GetSecretValue
-              Resource: !Ref EncryptionSecret
-            - Effect: Allow
-              Action: [s3:GetObject, s3:PutObject]
-              Resource: !Sub ${PrivateBucket.Arn}/downloads/*
       Events:
         Tools:
           Type: HttpApi
@@ -284,6 +373,7 @@ Resources:
     Metadata: {BuildMethod: makefile, ContextPath: packaging}
     Properties:
       CodeUri: functions/oauth
+      Role: !GetAtt OauthRole.Arn
       Handler: askgate_oauth.handler.handler
       Environment:
         Variables:
@@ -306,22 +396,10 @@ Resources:
           DATAVERSE_OIDC_ISSUER: !Ref DataverseOidcIssuer
           DATAVERSE_CLIENT_ID: !Ref DataverseClientId
           DATAVERSE_CLIENT_SECRET_ARN: !Ref DataverseClientSecret
-      Policies:
-        - Statement:
-            - Effect: Allow
-              Action: [dynamodb:BatchGetItem, dynamodb:PutItem, dynamodb:DeleteItem]
-              Resource: !GetAtt SignInTable.Arn
-            - Effect: Allow
-              Action: secretsmanager:GetSecretValue
-              Resource:
-                - !Ref EncryptionSecret
-                - !Ref AcumaticaClientSecret
-                - !Ref QueriesClientSecret
-                - !Ref DataverseClientSecret
       Events:
         Discovery:
           Type: HttpApi
-          Properties: {ApiId: !Ref Api, Method: ANY, Path: "/.well-known/{document+}"}
+          Properties: {ApiId: !Ref Api, Method: ANY, Path: "/.well-known/{proxy+}"}
         Authorize:
           Type: HttpApi
           Properties: {ApiId: !Ref Api, Method: ANY, Path: /authorize}
@@ -338,6 +416,127 @@ Resources:
           Type: HttpApi
           Properties: {ApiId: !Ref Api, Method: ANY, Path: /revoke}
 
+  # SAM's own roles may write to any log group, and to network interfaces even outside a VPC.
+  RuntimePolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: [logs:CreateLogStream, logs:PutLogEvents]
+            Resource: !GetAtt FunctionLogs.Arn
+          - Effect: Allow
+            Action: [xray:PutTraceSegments, xray:PutTelemetryRecords]
+            Resource: "*"
+          - !If
+            - InVpc
+            - Effect: Allow
+              Action:
+                - ec2:CreateNetworkInterface
+                - ec2:DescribeNetworkInterfaces
+                - ec2:DescribeSubnets
+                - ec2:DeleteNetworkInterface
+                - ec2:AssignPrivateIpAddresses
+                - ec2:UnassignPrivateIpAddresses
+              Resource: "*"
+            - !Ref AWS::NoValue
+
+  AcumaticaRole:
+    Type: AWS::IAM::Role
+    Condition: AcumaticaOn
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}]
+      ManagedPolicyArns: [!Ref RuntimePolicy]
+      Policies:
+        - PolicyName: state
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [dynamodb:BatchGetItem, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:DeleteItem]
+                Resource: !GetAtt CacheTable.Arn
+              - Effect: Allow
+                Action: dynamodb:BatchGetItem
+                Resource: !GetAtt SignInTable.Arn
+              - Effect: Allow
+                Action: secretsmanager:GetSecretValue
+                Resource: !Ref EncryptionSecret
+              - Effect: Allow
+                Action: [s3:GetObject, s3:PutObject]
+                Resource: !Sub ${PrivateBucket.Arn}/*
+
+  QueriesRole:
+    Type: AWS::IAM::Role
+    Condition: QueriesOn
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}]
+      ManagedPolicyArns: [!Ref RuntimePolicy]
+      Policies:
+        - PolicyName: state
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: dynamodb:BatchGetItem
+                Resource: !GetAtt SignInTable.Arn
+              - Effect: Allow
+                Action: secretsmanager:GetSecretValue
+                Resource: [!Ref EncryptionSecret, !Ref ConnectorValues]
+
+  DataverseRole:
+    Type: AWS::IAM::Role
+    Condition: DataverseOn
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}]
+      ManagedPolicyArns: [!Ref RuntimePolicy]
+      Policies:
+        - PolicyName: state
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [dynamodb:BatchGetItem, dynamodb:PutItem, dynamodb:DeleteItem]
+                Resource: !GetAtt CacheTable.Arn
+              - Effect: Allow
+                Action: dynamodb:BatchGetItem
+                Resource: !GetAtt SignInTable.Arn
+              - Effect: Allow
+                Action: secretsmanager:GetSecretValue
+                Resource: !Ref EncryptionSecret
+              - Effect: Allow
+                Action: [s3:GetObject, s3:PutObject]
+                Resource: !Sub ${PrivateBucket.Arn}/downloads/*
+
+  OauthRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}]
+      ManagedPolicyArns: [!Ref RuntimePolicy]
+      Policies:
+        - PolicyName: state
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [dynamodb:BatchGetItem, dynamodb:PutItem, dynamodb:DeleteItem]
+                Resource: !GetAtt SignInTable.Arn
+              - Effect: Allow
+                Action: secretsmanager:GetSecretValue
+                Resource:
+                  - !Ref EncryptionSecret
+                  - !Ref AcumaticaClientSecret
+                  - !Ref QueriesClientSecret
+                  - !Ref DataverseClientSecret
+
   CacheTable:
     Type: AWS::DynamoDB::Table
     Properties:
@@ -353,6 +552,7 @@ Resources:
       AttributeDefinitions: [{AttributeName: key, AttributeType: S}]
       KeySchema: [{AttributeName: key, KeyType: HASH}]
       TimeToLiveSpecification: {AttributeName: expires, Enabled: true}
+      PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
 
   PrivateBucket:
     Type: AWS::S3::Bucket
@@ -364,6 +564,19 @@ Resources:
         RestrictPublicBuckets: true
       LifecycleConfiguration:
         Rules: [{Status: Enabled, ExpirationInDays: 1}]
+
+  PrivateBucketPolicy:
+    Type: AWS::S3::BucketPolicy
+    Properties:
+      Bucket: !Ref PrivateBucket
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Deny
+            Principal: "*"
+            Action: s3:*
+            Resource: [!GetAtt PrivateBucket.Arn, !Sub "${PrivateBucket.Arn}/*"]
+            Condition: {Bool: {aws:SecureTransport: "false"}}
 
   EncryptionSecret:
     Type: AWS::SecretsManager::Secret
@@ -397,8 +610,292 @@ Resources:
       Description: A JSON object with the values that connector files name.
       SecretString: "{}"
 
+  # The audit trail outlives the stack, until its retention ends.
+  FunctionLogs:
+    Type: AWS::Logs::LogGroup
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties: {RetentionInDays: !Ref LogRetentionDays}
+
+  AccessLogs:
+    Type: AWS::Logs::LogGroup
+    Properties: {RetentionInDays: !Ref LogRetentionDays}
+
+  # An HTTP API has no metric for requests that it or Lambda throttled.
+  ThrottlesFilter:
+    Type: AWS::Logs::MetricFilter
+    Properties:
+      LogGroupName: !Ref AccessLogs
+      FilterPattern: '{ $.status = "429" || $.lambda_status = "429" }'
+      MetricTransformations:
+        - {MetricNamespace: !Sub "askgate/${AWS::StackName}", MetricName: Throttles, MetricValue: "1"}
+
+  Alarms:
+    Type: AWS::SNS::Topic
+
+  AlarmSubscription:
+    Type: AWS::SNS::Subscription
+    Condition: HasAlarmEmail
+    Properties: {TopicArn: !Ref Alarms, Protocol: email, Endpoint: !Ref AlarmEmail}
+
+  ServerFaultsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: askgate met a fault of its own. Run the saved query "Faults".
+      Namespace: askgate
+      MetricName: ServerFaults
+      Dimensions: [{Name: stack, Value: !Ref AWS::StackName}]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      Threshold: 1
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref Alarms]
+
+  StateFailuresAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: DynamoDB, S3 or Secrets Manager is failing or throttling. Run the saved query "Faults".
+      Namespace: askgate
+      MetricName: StateFailures
+      Dimensions: [{Name: stack, Value: !Ref AWS::StackName}]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      Threshold: 3
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref Alarms]
+
+  GatewayErrorsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: A function does not start, crashes or times out, or a sign-in cannot be checked.
+      Namespace: AWS/ApiGateway
+      MetricName: 5xx
+      Dimensions: [{Name: ApiId, Value: !Ref Api}]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      Threshold: 3
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref Alarms]
+
+  UpstreamFailuresAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: A business system is failing. Run the saved query "Refusals".
+      Namespace: askgate
+      MetricName: UpstreamFailures
+      Dimensions: [{Name: stack, Value: !Ref AWS::StackName}]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      Threshold: 5
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref Alarms]
+
+  RegistryBuildFailuresAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Condition: AcumaticaOn
+    Properties:
+      AlarmDescription: The list of exposed inquiries cannot be refreshed. Run the saved query "Registry builds".
+      Namespace: askgate
+      MetricName: RegistryBuildFailures
+      Dimensions: [{Name: stack, Value: !Ref AWS::StackName}]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      Threshold: 1
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref Alarms]
+
+  ThrottlesAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: Requests are being throttled. Raise RequestsPerSecond, or the account's Lambda concurrency.
+      Namespace: !Sub askgate/${AWS::StackName}
+      MetricName: Throttles
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      Threshold: 5
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref Alarms]
+
+  UserQuery:
+    Type: AWS::Logs::QueryDefinition
+    Properties:
+      Name: !Sub ${AWS::StackName}/What did this user ask
+      LogGroupNames: [!Ref FunctionLogs]
+      QueryString: |
+        filter message = "call" and user = "LOGIN"
+        | display @timestamp, client, tool, outcome, row_count, duration_ms, trace_id, @message
+        | sort @timestamp desc
+
+  TraceQuery:
+    Type: AWS::Logs::QueryDefinition
+    Properties:
+      Name: !Sub ${AWS::StackName}/One trace id
+      LogGroupNames: [!Ref FunctionLogs]
+      QueryString: |
+        filter trace_id = "TRACE ID"
+        | display @timestamp, message, outcome, @message
+        | sort @timestamp asc
+
+  RefusalsQuery:
+    Type: AWS::Logs::QueryDefinition
+    Properties:
+      Name: !Sub ${AWS::StackName}/Refusals
+      LogGroupNames: [!Ref FunctionLogs]
+      QueryString: |
+        filter message in ["call", "turned_away"] and outcome != "ok"
+        | stats count(*) as calls by family, tool, outcome
+        | sort calls desc
+
+  SignInsQuery:
+    Type: AWS::Logs::QueryDefinition
+    Properties:
+      Name: !Sub ${AWS::StackName}/Sign-ins
+      LogGroupNames: [!Ref FunctionLogs]
+      QueryString: |
+        filter message = "sign_in"
+        | display @timestamp, step, outcome, user, client, family, problem, trace_id
+        | sort @timestamp desc
+
+  SlowestQuery:
+    Type: AWS::Logs::QueryDefinition
+    Properties:
+      Name: !Sub ${AWS::StackName}/Slowest calls
+      LogGroupNames: [!Ref FunctionLogs]
+      QueryString: |
+        filter message = "call"
+        | display @timestamp, duration_ms, user, tool, outcome, trace_id, @message
+        | sort duration_ms desc
+
+  FaultsQuery:
+    Type: AWS::Logs::QueryDefinition
+    Properties:
+      Name: !Sub ${AWS::StackName}/Faults
+      LogGroupNames: [!Ref FunctionLogs]
+      QueryString: |
+        filter message in ["server_fault", "state_unavailable"]
+        | display @timestamp, message, fault, store, reason, trace_id, @message
+        | sort @timestamp desc
+
+  RegistryQuery:
+    Type: AWS::Logs::QueryDefinition
+    Properties:
+      Name: !Sub ${AWS::StackName}/Registry builds
+      LogGroupNames: [!Ref FunctionLogs]
+      QueryString: |
+        filter message = "registry_build"
+        | display @timestamp, outcome, inquiries, reason, trace_id
+        | sort @timestamp desc
+
+  Dashboard:
+    Type: AWS::CloudWatch::Dashboard
+    Properties:
+      DashboardBody: !Sub |
+        {"widgets": [
+          {"type": "metric", "width": 8, "height": 6, "properties": {
+            "title": "Calls", "region": "${AWS::Region}", "stat": "Sum", "period": 300,
+            "metrics": [
+              ["askgate", "Calls", "stack", "${AWS::StackName}", "family", "acumatica"],
+              ["askgate", "Calls", "stack", "${AWS::StackName}", "family", "queries"],
+              ["askgate", "Calls", "stack", "${AWS::StackName}", "family", "dataverse"]]}},
+          {"type": "metric", "width": 8, "height": 6, "properties": {
+            "title": "Calls without an answer", "region": "${AWS::Region}", "stat": "Sum", "period": 300,
+            "metrics": [
+              ["askgate", "Refusals", "stack", "${AWS::StackName}"],
+              ["askgate", "RateLimited", "stack", "${AWS::StackName}"],
+              ["askgate", "TurnedAway", "stack", "${AWS::StackName}"]]}},
+          {"type": "metric", "width": 8, "height": 6, "properties": {
+            "title": "Failures", "region": "${AWS::Region}", "stat": "Sum", "period": 300,
+            "metrics": [
+              ["askgate", "ServerFaults", "stack", "${AWS::StackName}"],
+              ["askgate", "StateFailures", "stack", "${AWS::StackName}"],
+              ["askgate", "UpstreamFailures", "stack", "${AWS::StackName}"]]}},
+          {"type": "metric", "width": 8, "height": 6, "properties": {
+            "title": "Milliseconds, 95th percentile", "region": "${AWS::Region}", "stat": "p95", "period": 300,
+            "metrics": [
+              ["askgate", "CallTime", "stack", "${AWS::StackName}"],
+              ["askgate", "UpstreamTime", "stack", "${AWS::StackName}"]]}},
+          {"type": "metric", "width": 8, "height": 6, "properties": {
+            "title": "Registry builds", "region": "${AWS::Region}", "stat": "Sum", "period": 300,
+            "metrics": [
+              ["askgate", "RegistryBuilds", "stack", "${AWS::StackName}"],
+              ["askgate", "RegistryBuildFailures", "stack", "${AWS::StackName}"]]}},
+          {"type": "metric", "width": 8, "height": 6, "properties": {
+            "title": "Gateway", "region": "${AWS::Region}", "stat": "Sum", "period": 300,
+            "metrics": [
+              ["AWS/ApiGateway", "Count", "ApiId", "${Api}"],
+              ["AWS/ApiGateway", "5xx", "ApiId", "${Api}"],
+              ["askgate/${AWS::StackName}", "Throttles"]]}},
+          {"type": "log", "width": 24, "height": 6, "properties": {
+            "title": "Outcomes by tool", "region": "${AWS::Region}", "view": "table",
+            "query": "SOURCE '${FunctionLogs}' | filter message = 'call' | stats count(*) as calls by tool, outcome | sort calls desc"}}
+        ]}
+
 Outputs:
   AcumaticaMcpUrl:
     Condition: AcumaticaOn
+    Description: The URL to paste into an MCP client. Append /KEY for a toolset of inquiries.
+    Value: !If
+      - HasDomain
+      - !Sub https://${DomainName}/mcp
+      - !If [HasPublicUrl, !Sub "${PublicUrl}/mcp", !Sub "${Api.ApiEndpoint}/mcp"]
+  QueriesMcpUrl:
+    Condition: QueriesOn
+    Description: Append a toolset's key, and paste the URL into an MCP client.
+    Value: !If
+      - HasDomain
+      - !Sub https://${DomainName}/api/mcp/
+      - !If [HasPublicUrl, !Sub "${PublicUrl}/api/mcp/", !Sub "${Api.ApiEndpoint}/api/mcp/"]
+  DataverseMcpUrl:
+    Condition: DataverseOn
     Description: The URL to paste into an MCP client.
-    Value: !Sub https://${Api}.execute-api.${AWS::Region}.${AWS::URLSuffix}/mcp
+    Value: !If
+      - HasDomain
+      - !Sub https://${DomainName}/dataverse/mcp
+      - !If [HasPublicUrl, !Sub "${PublicUrl}/dataverse/mcp", !Sub "${Api.ApiEndpoint}/dataverse/mcp"]
+  RedirectUri:
+    Description: Register this with each system that signs users in.
+    Value: !If
+      - HasDomain
+      - !Sub https://${DomainName}/callback
+      - !If [HasPublicUrl, !Sub "${PublicUrl}/callback", !Sub "${Api.ApiEndpoint}/callback"]
+  AcumaticaClientSecretArn:
+    Condition: AcumaticaOn
+    Description: Store the connected application's shared secret here.
+    Value: !Ref AcumaticaClientSecret
+  QueriesClientSecretArn:
+    Condition: QueriesOn
+    Description: Store the client secret of saved queries here.
+    Value: !Ref QueriesClientSecret
+  ConnectorValuesArn:
+    Condition: QueriesOn
+    Description: Store the values that connector files name here.
+    Value: !Ref ConnectorValues
+  DataverseClientSecretArn:
+    Condition: DataverseOn
+    Description: Store the Dataverse application's client secret here.
+    Value: !Ref DataverseClientSecret
+  DomainTarget:
+    Condition: HasDomain
+    Description: Point a CNAME or alias record for DomainName at this.
+    Value: !GetAtt Domain.RegionalDomainName
+  SignInTableName:
+    Description: Where sign-ins are kept.
+    Value: !Ref SignInTable
+  LogGroupName:
+    Description: Where the functions log.
+    Value: !Ref FunctionLogs
+  DashboardUrl:
+    Description: The CloudWatch dashboard.
+    Value: !Sub https://${AWS::Region}.console.aws.amazon.com/cloudwatch/home?region=${AWS::Region}#dashboards/dashboard/${Dashboard}

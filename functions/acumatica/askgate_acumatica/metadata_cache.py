@@ -4,6 +4,7 @@ import time
 from dataclasses import dataclass
 from typing import Any
 
+from askgate import tracing
 from askgate.context import Context
 from askgate.deadline import Deadline
 from askgate.errors import Refusal, UpstreamFailure
@@ -39,6 +40,7 @@ class MetadataCache:
     async def recent(self, context: Context[Any], odata: OData, clearing: str) -> Metadata:
         copy = self._copy
         if copy and copy.clearing == clearing and time.time() - copy.read_at < self._seconds:
+            tracing.note_cache(hit=True)
             return copy.metadata
         return await self.current(context, odata, clearing, context.deadline)
 
@@ -49,6 +51,7 @@ class MetadataCache:
         copy = self._copy
         if copy and copy.call is context.deadline:
             return copy.metadata
+        tracing.note_cache(hit=False)
         read_at = time.time()
         try:
             document = await odata.metadata(context, deadline)

@@ -22,7 +22,7 @@ Row = dict[str, Any]
 
 @dataclass(frozen=True)
 class Source:
-    """An entity set or a function call, as an encoded path, with the aliases that the call names."""
+    """An entity set or a function call, as an encoded path, with the call's aliases."""
 
     path: str
     aliases: tuple[tuple[str, str], ...] = ()
@@ -42,8 +42,11 @@ class Source:
 
 @dataclass(frozen=True)
 class Page:
+    """`more` says that Acumatica offered a link to further rows."""
+
     rows: list[Row]
     total: int | None
+    more: bool = False
 
 
 class Rejected(UpstreamFailure):
@@ -75,8 +78,9 @@ class OData:
         options: Mapping[str, str | int],
         top: int,
         deadline: Deadline,
+        follow: bool = True,
     ) -> Page:
-        """Read the first `top` rows, over as many of Acumatica's own pages as that takes."""
+        """Read the first `top` rows, over Acumatica's own pages unless `follow` is off."""
         given = [(name, value) for name, value in options.items() if value]
         query = urlencode([*source.aliases, *given, ("$top", top)], safe="$@,", quote_via=quote)
         url = f"{self.root}/{source.path}?{query}"
@@ -89,8 +93,8 @@ class OData:
             rows += body["value"]
             total = _count(body) if total is None else total
             next_link = body.get("@odata.nextLink") or body.get("odata.nextLink")
-            if not next_link or len(rows) >= top:
-                return Page(rows[:top], total)
+            if not next_link or len(rows) >= top or not follow:
+                return Page(rows[:top], total, more=bool(next_link))
             url = self._trusted(url, next_link)
             if url in visited:
                 raise _bad_link("leads in a circle")

@@ -90,7 +90,8 @@ def _cut(limit: int, cursor: str) -> dict[str, Any]:
         "nextCursor": cursor,
         "actionRequired": (
             "There are more rows, so do not total or count these as if they were all. To go on, "
-            "repeat the call with nextCursor as `cursor`. For totals, use acumatica_analyze_inquiry."
+            "repeat the call with nextCursor as `cursor`. For totals, use "
+            "acumatica_analyze_inquiry."
         ),
     }
 

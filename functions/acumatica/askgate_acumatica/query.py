@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
 
@@ -117,6 +117,7 @@ async def read_page(
     count: bool = False,
     deadline: Deadline | None = None,
     raw: bool = False,
+    follow: bool = True,
 ) -> Page:
     """`order` holds terms such as "Date desc". Unless `raw`, the rows come through `tidy`."""
     options: dict[str, str | int] = {
@@ -129,10 +130,10 @@ async def read_page(
     odata, deadline = context.system.odata, deadline or context.deadline
     with naming_inquiry(query.inquiry.name):
         try:
-            page = await odata.read(context, query.source, options, top, deadline)
+            page = await odata.read(context, query.source, options, top, deadline, follow)
         except UpstreamFailure as failure:
             raise _explained(query, failure) from None
-    return page if raw else Page(tidy(query.inquiry, page.rows), page.total)
+    return page if raw else replace(page, rows=tidy(query.inquiry, page.rows))
 
 
 def tidy(inquiry: Inquiry, rows: Sequence[Row]) -> list[Row]:

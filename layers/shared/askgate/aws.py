@@ -10,6 +10,7 @@ from aws_lambda_powertools.utilities.parameters import GetParameterError, Secret
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
+from askgate import metrics
 from askgate.errors import StateUnavailable
 from askgate.logs import logger
 
@@ -30,7 +31,9 @@ def dynamodb() -> "DynamoDBClient":
 
 @cache
 def s3() -> "S3Client":
-    return boto3.client("s3", config=_QUICK.merge(Config(signature_version="s3v4")))
+    # Otherwise links name S3's global host, which takes hours to learn of a new bucket.
+    regional = Config(signature_version="s3v4", s3={"addressing_style": "virtual"})
+    return boto3.client("s3", config=_QUICK.merge(regional))
 
 
 @cache
@@ -47,6 +50,7 @@ def refusing_on_failure(service: str) -> Iterator[None]:
 
 
 def unavailable(service: str, reason: str) -> StateUnavailable:
+    metrics.record(metrics.Metric.STATE_FAILURES)
     logger.error("state_unavailable", store=service, reason=reason)
     return StateUnavailable(service)
 

@@ -24,6 +24,7 @@ async def call_tool(
     """Return the result's text. Raises Refusal or Unauthenticated, and nothing else."""
     with audited(context, name, given) as entry:
         tool = _find_tool(context, endpoint, name)
+        entry.span.tool = tool.name
         entry.loggable = tool.arguments.names() - tool.unlogged
         if refusal := tool.guard(context.caller):
             raise refusal
@@ -40,7 +41,7 @@ async def read_resource(
 ) -> tuple[str, str]:
     """Return the resource's media type and text."""
     with audited(context, "resources/read", {"uri": uri}) as entry:
-        entry.loggable = {"uri"}
+        entry.span.tool, entry.loggable = "resources/read", {"uri"}
         for resource in endpoint.resources:
             if (variables := UriTemplate.parse(resource.uri_template).match(uri)) is not None:
                 async with _contained(context, writes=False):

@@ -4,12 +4,15 @@ import re
 from collections.abc import Mapping
 from functools import partial
 from typing import Any, Generic
+from urllib.parse import urlsplit
 
 from mcp.server import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.responses import JSONResponse, Response
 from starlette.types import Message
 
+from askgate import metrics
+from askgate.audit import count_upstream_trouble
 from askgate.context import Context, SystemT
 from askgate.errors import Forbidden, Refusal, Unauthenticated
 from askgate.identity import Authenticator, Credential
@@ -42,7 +45,7 @@ class Family(Generic[SystemT]):
         self._servers = {path: build_server(endpoint) for path, endpoint in endpoints.items()}
 
     def handler(self) -> LambdaHandler:
-        return lambda_handler(self._platform.settings, self._respond)
+        return lambda_handler(self._platform.settings, self._respond, self._name)
 
     async def _respond(self, visit: Visit) -> Response:
         request = visit.request
@@ -83,13 +86,18 @@ class Family(Generic[SystemT]):
 
     def _challenge(self, visit: Visit, error: Unauthenticated) -> Response:
         self._log_turned_away(visit, "unauthenticated", str(error))
-        fields = {"realm": "askgate", **self._authenticator.challenge(visit.origin, visit.path)}
-        if "authorization" in visit.request.headers:
+        # VS Code wants the URL as it was typed. The host and the path are both checked by now.
+        request = visit.request
+        typed = f"{urlsplit(visit.origin).scheme}://{request.headers['host'].lower()}"
+        fields = {"realm": "askgate", **self._authenticator.challenge(typed, request.scope["path"])}
+        if "authorization" in request.headers:
             fields["error"] = "invalid_token"
         header = "Bearer " + ", ".join(f'{name}="{value}"' for name, value in fields.items())
         return http_error(401, "invalid_token", str(error), www_authenticate=header)
 
     def _log_turned_away(self, visit: Visit, outcome: str, problem: str) -> None:
+        metrics.record(metrics.Metric.TURNED_AWAY)
+        count_upstream_trouble(outcome)
         logger.info(
             "turned_away",
             family=self._name,

@@ -11,6 +11,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import Receive, Scope, Send
 
+from askgate import metrics, tracing
 from askgate.deadline import Deadline
 from askgate.logs import log_fault, new_trace_id
 from askgate.settings import LOOPBACK_HOSTS, Settings
@@ -41,9 +42,10 @@ class Visit:
 
 
 def lambda_handler(
-    settings: Settings, respond: Callable[[Visit], Awaitable[Response]]
+    settings: Settings, respond: Callable[[Visit], Awaitable[Response]], family: str = "oauth"
 ) -> LambdaHandler:
     """Wrap `respond` so that no request hangs, is oversized or shows a stack trace."""
+    tracing.recorder()  # Before the first AWS call, which it must see.
 
     async def app(scope: Scope, receive: Receive, send: Send) -> None:
         domain = scope["aws.event"]["requestContext"]["domainName"]
@@ -55,6 +57,7 @@ def lambda_handler(
             trace_id=new_trace_id(),
         )
         response = await _guarded(visit, respond)
+        metrics.flush(settings.stack_name, family)
         await response(scope, receive, send)
 
     return Mangum(app, lifespan="off")

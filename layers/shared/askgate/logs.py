@@ -7,6 +7,8 @@ import uuid
 
 from aws_lambda_powertools import Logger
 
+from askgate import metrics
+
 logger = Logger(service="askgate", utc=True, location=None)
 
 # httpx logs every URL, and with it the user's query.
@@ -22,6 +24,7 @@ def new_trace_id() -> str:
 
 def log_fault(error: BaseException, trace_id: str) -> None:
     """Log where a bug struck. Its message stays out: it may quote a token or a row."""
+    metrics.record(metrics.Metric.SERVER_FAULTS)
     frames = traceback.extract_tb(error.__traceback__)
     logger.error(
         "server_fault",

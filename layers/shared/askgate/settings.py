@@ -51,6 +51,7 @@ class Settings(BaseModel):
     redact_skip: CommaList = ()
 
     # The stack's own resources, which the template names.
+    stack_name: str = "local"
     cache_table: str
     sign_in_table: str
     private_bucket: str

@@ -3,6 +3,7 @@
 import asyncio
 import codecs
 import ssl
+import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
@@ -11,7 +12,7 @@ from typing import Any
 
 import httpx
 
-from askgate import __version__, exactjson
+from askgate import __version__, exactjson, metrics, tracing
 from askgate.context import Context
 from askgate.deadline import Deadline
 from askgate.errors import Unauthenticated, UpstreamFailure
@@ -138,6 +139,18 @@ class Upstream:
             raise UpstreamTimeout(self.system, write=False)
         if request.before_each_try:
             request.before_each_try()
+        started = time.perf_counter()
+        with tracing.upstream_span(self.system, request.method) as span:
+            try:
+                reply = await self._within(request, deadline, token)
+            except UpstreamFailure as failure:
+                span.end(failure.code, failed=True)
+                raise
+            span.end(str(reply.status), failed=reply.status >= 500)
+        metrics.record(metrics.Metric.UPSTREAM_TIME, round((time.perf_counter() - started) * 1000))
+        return reply
+
+    async def _within(self, request: Request, deadline: Deadline, token: str | None) -> Reply:
         # httpx's own messages stay out of ours: they quote URLs and headers.
         try:
             async with asyncio.timeout(deadline.remaining):

@@ -15,7 +15,7 @@ class Route:
     path: str
 
     def takes(self, method: str, path: str) -> bool:
-        """A route's path is fixed, or ends in a greedy variable such as {toolset+}."""
+        """A route's path is fixed, or ends in a greedy variable such as {proxy+}."""
         fixed, variable, _ = self.path.partition("{")
         fits = path.startswith(fixed) if variable else path.rstrip("/") == fixed
         return fits and self.method in ("ANY", method)

@@ -1,9 +1,10 @@
-"""Keeps the registry fresh, lazily and with the caller's token, and never opens the gate by accident."""
+"""Keeps the registry fresh, lazily and as the caller, and never opens the gate by accident."""
 
 import asyncio
 import time
 from contextlib import suppress
 
+from askgate import metrics, tracing
 from askgate.deadline import Deadline
 from askgate.errors import Refusal, StateUnavailable, UpstreamFailure
 from askgate.logs import logger
@@ -27,14 +28,19 @@ async def current_registry(context: AcumaticaContext, state: State) -> Registry 
     """None means that the gate is inactive."""
     storage = context.system.registry
     copy = storage.load(state)
-    if copy is not None and state.is_fresh_for(context.caller.user):
+    fresh = copy is not None and state.is_fresh_for(context.caller.user)
+    tracing.note_cache(hit=fresh)
+    if fresh:
         return copy
     try:
         if state.ever_active:
             return await _rebuild_or_share(context, state, copy)
         return await _first_registry(context, state)
     except _BUILD_FAILURES as failure:
-        logger.warning("registry_build", outcome="failed", reason=str(failure))
+        metrics.record(metrics.Metric.REGISTRY_BUILD_FAILURES)
+        logger.warning(
+            "registry_build", outcome="failed", reason=str(failure), trace_id=context.trace_id
+        )
         if copy is None:
             raise _without_registry(failure) from None
         return copy
@@ -58,7 +64,7 @@ async def _first_registry(context: AcumaticaContext, state: State) -> Registry |
 async def _rebuild_or_share(
     context: AcumaticaContext, state: State, copy: Registry | None
 ) -> Registry:
-    """One container rebuilds. The others serve the last good copy, or wait a while for the first."""
+    """One container rebuilds. The others serve the last good copy, or wait for the first."""
     storage = context.system.registry
     patience = context.deadline.share(_WAIT_SHARE)
     while not (lease := storage.take_lease(state, context.deadline.remaining)):
@@ -112,7 +118,8 @@ async def _build(context: AcumaticaContext, state: State, deadline: Deadline) ->
     except ValueError:
         raise UpstreamFailure("A feed's LineNbr or SortOrder is not a whole number.") from None
     system.registry.publish(registry, state, began_at, partial_for)
-    logger.info("registry_build", outcome="ok", inquiries=len(registry))
+    metrics.record(metrics.Metric.REGISTRY_BUILDS)
+    logger.info("registry_build", outcome="ok", inquiries=len(registry), trace_id=context.trace_id)
     return registry
 
 

@@ -1,0 +1,68 @@
+"""Filters and text search, joined to a template's criteria so that they can only narrow them."""
+
+import re
+from collections.abc import Mapping
+from functools import reduce
+from typing import Any
+
+from askgate.toolsets.connector import Call
+from askgate_queries.body import literal_pattern
+
+Criteria = dict[str, Any]
+
+
+def narrowed(template: Mapping[str, Any], call: Call) -> Criteria:
+    body = dict(template)
+    conditions = [body["$where"]] if body.get("$where") else []
+    joined = list(call.search_fields) if call.phrases else []
+    for query_filter, value in call.filters:
+        relation, *inside = _steps(query_filter.field)
+        if query_filter.use_subquery and inside:
+            conditions.append({"$exists": {relation: _subquery(inside, {"$eq": value})}})
+        else:
+            conditions.append({_where_name(_steps(query_filter.field)): {"$eq": value}})
+            joined.append(query_filter.field)
+    for phrase in call.phrases:
+        like = {"$like": f"%{literal_pattern(phrase)}%"}
+        anywhere = [{_where_name(_steps(field)): like} for field in call.search_fields]
+        conditions.append(_in_pairs("$or", anywhere))
+    if conditions:
+        body["$where"] = _in_pairs("$and", conditions)
+
+    if related := [steps for steps in map(_steps, joined) if len(steps) > 1]:
+        _extend(body, "$withRelated", [".".join(steps[:-1]) for steps in related])
+        if body.get("$select"):
+            _extend(body, "$select", [".".join(steps) for steps in related])
+    return body
+
+
+def relations(body: Mapping[str, Any]) -> set[str]:
+    """The keys under which the rows will hold related records."""
+    return {re.split(r"[.(]", str(path))[0] for path in body.get("$withRelated") or ()}
+
+
+def _subquery(steps: list[str], test: Criteria) -> Criteria:
+    related = [".".join(steps[:-1])] if len(steps) > 1 else []
+    return {"$where": {_where_name(steps): test}, "$withRelated": related}
+
+
+def _in_pairs(operator: str, conditions: list[Criteria]) -> Criteria:
+    # Stack9's own SDK never sends more than two at a time.
+    return reduce(lambda left, right: {operator: [left, right]}, conditions)
+
+
+def _extend(body: Criteria, key: str, names: list[str]) -> None:
+    written = body.get(key) or []
+    # `contacts(notDeleted)` loads the relation already, and a plain `contacts` would load more.
+    present = {re.sub(r"\(.*?\)", "", str(name)) for name in written}
+    body[key] = [*written, *(name for name in dict.fromkeys(names) if name not in present)]
+
+
+def _steps(field: str) -> list[str]:
+    return re.split("[.:]", field)
+
+
+def _where_name(steps: list[str]) -> str:
+    """`a.b.c` is written `a:b.c`."""
+    *path, column = steps
+    return f"{':'.join(path)}.{column}" if path else column

@@ -1,0 +1,93 @@
+"""The connector to Stack9's data API, which is called with the caller's own token."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from askgate import exactjson
+from askgate.errors import Refusal
+from askgate.results import Rows
+from askgate.toolsets.connector import Call, Plan, SavedQuery, Use
+from askgate.toolsets.tokens import Variables
+from askgate.upstream import Reply, Request
+from askgate_queries.address import Address, HttpTemplate, read_address
+from askgate_queries.answers import as_answer, read_rows
+from askgate_queries.body import fill, read_body
+from askgate_queries.criteria import narrowed, relations
+from askgate_queries.system import Queries, QueriesContext, misconfigured
+
+
+def plan_stack9_query(query: SavedQuery) -> Plan[Queries] | None:
+    place = query.template.place
+    if not (template := query.template.read_as(HttpTemplate)):
+        return None
+    variables, uses = Variables(), list[Use]()
+    address = read_address(template, place, variables, uses)
+    if template.method == "get":
+        if template.has_body:
+            (place / "bodyParams").fault("A GET has no body, so these criteria would not apply.")
+        return Plan(_Get(address), variables, False, address.entity, uses)
+    if template.method != "post" or list(filter(None, address.segments))[1:] != ["search"]:
+        (place / "method").fault(
+            f"{template.method.upper()} {template.path} may write. A tool can only use a GET, or "
+            "a POST to /ENTITY/search."
+        )
+        return None
+    body = read_body(template.body_params, place / "bodyParams", variables, uses)
+    if body is None:
+        return None
+    if "_is_deleted" not in {use.column for use in uses}:
+        (place / "bodyParams").note(
+            'Stack9 may return deleted rows too. Add "_is_deleted": false to $where to omit them.'
+        )
+    return Plan(_Search(address, body), variables, True, address.entity, uses)
+
+
+@dataclass(frozen=True)
+class _Get:
+    address: Address
+
+    async def __call__(self, context: QueriesContext, call: Call) -> Rows:
+        reply = await _send(context, Request("GET", _url(context, self.address, call)))
+        return as_answer(read_rows(reply), self.address, call.variables)
+
+
+@dataclass(frozen=True)
+class _Search:
+    address: Address
+    body: dict[str, Any]
+
+    async def __call__(self, context: QueriesContext, call: Call) -> Rows:
+        body = narrowed(fill(self.body, call.variables), call)
+        request = Request(
+            "POST",
+            _url(context, self.address, call),
+            {"Content-Type": "application/json"},
+            exactjson.dumps(body).encode(),
+            idempotent=True,
+        )
+        reply = await _send(context, request)
+        found = read_rows(reply)
+        if found.is_record or not all(isinstance(row, dict) for row in found.rows):
+            raise reply.unusable()
+        # A relation that was joined only to filter by it is not the template's to show.
+        if joined := relations(body) - relations(self.body):
+            rows = [{key: row[key] for key in row if key not in joined} for row in found.rows]
+            found = replace(found, rows=rows)
+        return as_answer(found, self.address, call.variables)
+
+
+def _url(context: QueriesContext, address: Address, call: Call) -> str:
+    if (root := context.system.settings.stack9_url) is None:
+        raise misconfigured("This tool reads from Stack9, but STACK9_URL is not set.")
+    return address.url(root, call.variables, context.platform.masker)
+
+
+async def _send(context: QueriesContext, request: Request) -> Reply:
+    reply = await context.system.stack9.send_as_caller(context, request)
+    if reply.status == 403:
+        raise Refusal(
+            "access_denied",
+            "Authorization error: Stack9 does not let this user read these records.",
+            "Tell the user that they lack access, and to ask the administrator.",
+        )
+    return reply

@@ -1,0 +1,20 @@
+"""What a container keeps between calls."""
+
+from askgate.context import Context
+from askgate.errors import Refusal
+from askgate.upstream import Upstream
+from askgate_queries.settings import QueriesSettings
+
+
+class Queries:
+    def __init__(self, settings: QueriesSettings) -> None:
+        self.settings = settings
+        self.stack9 = Upstream("Stack9")
+        self.rest = Upstream("The API")
+
+
+QueriesContext = Context[Queries]
+
+
+def misconfigured(problem: str) -> Refusal:
+    return Refusal("misconfigured", problem, "Tell the user, and ask the administrator to mend it.")

@@ -1,0 +1,124 @@
+"""Stack9's own files, as far as askgate reads them. Other keys are ignored."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import AliasPath, BaseModel, ConfigDict, Field, model_validator
+from pydantic.alias_generators import to_camel
+
+from askgate.arguments import Choice
+
+ScalarType = Literal["string", "number", "integer", "boolean", "date"]
+Text = Annotated[str, Field(min_length=1)]
+
+
+class Stack9Format(BaseModel):
+    model_config = ConfigDict(alias_generator=to_camel, frozen=True, str_strip_whitespace=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_is_absent(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        return {key: value for key, value in given.items() if value is not None}
+
+
+class Option(Stack9Format):
+    value: Any = None
+
+
+class DataSource(Stack9Format):
+    type: str = ""
+    options: list[Option] = []
+
+
+class QueryFilter(Stack9Format):
+    key: Text
+    field: Text
+    name: str = ""
+    type_filter: str = ""
+    use_subquery: bool = False
+    data_source: DataSource = DataSource()
+
+
+class QueryFile(Stack9Format):
+    connector: Text
+    query_template: dict[str, Any]
+    description: str = ""
+    filters: list[QueryFilter] = []
+    query_search_fields: list[Text] = []
+
+
+class DeclaredArgument(Stack9Format):
+    """An entry of `inputSchema`. `enum`, `default` and `items` are askgate's additions."""
+
+    type: Annotated[Literal[ScalarType, "array"], Choice]
+    description: str = ""
+    optional: bool = False
+    enum: list[Any] = []
+    default: Any = None
+    item_type: Annotated[ScalarType, Choice] = Field(
+        default="string", validation_alias=AliasPath("items", "type")
+    )
+
+
+class ToolEntry(Stack9Format):
+    key: Text
+    name: str
+    description: str = ""
+    source_type: Annotated[Literal["query"], Choice] = "query"
+    input_schema: dict[str, DeclaredArgument] | None = None
+
+
+class ToolsetFile(Stack9Format):
+    """Each tool is read by itself, so that one's faults do not hide another's."""
+
+    name: str = ""
+    description: str = ""
+    tools: list[dict[str, Any]]
+
+
+class ScreenQuery(Stack9Format):
+    query_key: str = ""
+
+
+class FormField(Stack9Format):
+    list_query: str = ""
+
+
+class FormFieldset(Stack9Format):
+    create: list[FormField] = []
+    update: list[FormField] = []
+
+
+class ScreenFile(Stack9Format):
+    app: str = Field(default="", validation_alias=AliasPath("head", "app"))
+    list_query: str = ""
+    detail_query: str = ""
+    form_fieldset: FormFieldset = FormFieldset()
+    queries: list[ScreenQuery] = []
+
+    @property
+    def exposed(self) -> set[str]:
+        form = self.form_fieldset
+        return {
+            self.list_query,
+            self.detail_query,
+            *(field.list_query for field in (*form.create, *form.update)),
+            *(query.query_key for query in self.queries),
+        } - {""}
+
+
+class TypeOptions(Stack9Format):
+    values: list[Any] = []
+
+
+class EntityField(Stack9Format):
+    key: str
+    type: str = ""
+    label: str = ""
+    description: str = ""
+    type_options: TypeOptions = TypeOptions()
+
+
+class EntityFile(Stack9Format):
+    fields: list[EntityField] = []

@@ -26,7 +26,7 @@ def _logical_name(text: str) -> str:
     return text.strip().lower()
 
 
-def _guid(text: str) -> str:
+def as_guid(text: str) -> str:
     try:
         return str(UUID(text.strip()))
     except ValueError:
@@ -34,7 +34,7 @@ def _guid(text: str) -> str:
 
 
 LogicalName = Annotated[str, AfterValidator(_logical_name)]
-Guid = Annotated[str, AfterValidator(_guid)]
+Guid = Annotated[str, AfterValidator(as_guid)]
 
 
 def table_path(table: str) -> str:

@@ -1,0 +1,55 @@
+"""The function, put together."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from askgate.bearer import BearerAuthenticator
+from askgate.dataverse_access import DataverseAccess
+from askgate.errors import Refusal
+from askgate.family import Family
+from askgate.identity import Authenticator, Caller
+from askgate.lambda_http import LambdaHandler
+from askgate.platform import Platform
+from askgate.sign_in import SignInAuthenticator
+from askgate.tools import Endpoint, Resource, Tool
+from askgate_dataverse.settings import DataverseSettings
+from askgate_dataverse.system import Dataverse
+
+FAMILY = "dataverse"
+TOOLS: list[Tool[Dataverse, Any]] = [
+]
+RESOURCES: list[Resource[Dataverse]] = [
+]
+_INSTRUCTIONS = (
+    "Answers come from Dataverse, with the signed-in user's privileges. Find a table with "
+    "list_tables and read its columns with describe_table before you query or change it. Tell the "
+    "user when a result has more records or warnings. An error never means that there are none."
+)
+
+
+def create_handler(environ: Mapping[str, str]) -> LambdaHandler:
+    settings = DataverseSettings.read(environ)
+    platform = Platform(settings)
+    system = Dataverse(settings)
+    tools = list(map(_without_writes, TOOLS)) if settings.dataverse_read_only else TOOLS
+    endpoints = {"/dataverse/mcp": Endpoint("askgate-dataverse", _INSTRUCTIONS, tools, RESOURCES)}
+    return Family(FAMILY, platform, system, _authenticator(system, platform), endpoints).handler()
+
+
+def _without_writes(tool: Tool[Dataverse, Any]) -> Tool[Dataverse, Any]:
+    def refuse(caller: Caller) -> Refusal:
+        return Refusal(
+            "read_only",
+            f"This server is read-only, and {tool.name} can write.",
+            "Tell the user. Only the administrator can turn off DATAVERSE_READ_ONLY.",
+        )
+
+    return tool if tool.hints.read_only else replace(tool, guard=refuse)
+
+
+def _authenticator(system: Dataverse, platform: Platform) -> Authenticator:
+    url = system.settings.dataverse_url
+    if system.settings.dataverse_auth == "oauth":
+        return SignInAuthenticator(platform, FAMILY, url)
+    return BearerAuthenticator(platform.cache, url, DataverseAccess(system.upstream, url).identify)

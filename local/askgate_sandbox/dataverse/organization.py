@@ -1,0 +1,168 @@
+"""The state of one environment: its definitions, rows and users."""
+
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from typing import Any, Literal, NamedTuple
+
+from askgate_sandbox.dataverse.definitions import Json, column, guid, label, lookup
+from askgate_sandbox.dataverse.errors import ApiError, no_segment, not_found
+
+ServerName = Literal["microsoft", "xrmverse"]
+# Keys are logical names. A lookup's value is a Reference.
+Row = dict[str, Any]
+
+_SET_BY_SERVER: dict[str, Any] = {"IsValidForCreate": False, "IsValidForUpdate": False}
+
+
+class Reference(NamedTuple):
+    table: str
+    id: str
+
+
+@dataclass
+class Table:
+    """`definition` and `columns` are in Web API form. A choice column holds its OptionSet."""
+
+    definition: Json
+    columns: dict[str, Json] = field(default_factory=dict)
+    rows: dict[str, Row] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        return str(self.definition["LogicalName"])
+
+    @property
+    def id_column(self) -> str:
+        return str(self.definition["PrimaryIdAttribute"])
+
+    def add(self, *columns: Json) -> None:
+        for definition in columns:
+            name = definition["LogicalName"]
+            known = {"MetadataId": guid(f"{self.name}.{name}"), "EntityLogicalName": self.name}
+            self.columns[name] = known | definition
+
+    def row(self, row_id: str) -> Row:
+        if row_id.lower() not in self.rows:
+            schema_name = self.definition["SchemaName"]
+            raise not_found(f"Entity '{schema_name}' With Id = {row_id} Does Not Exist")
+        return self.rows[row_id.lower()]
+
+
+@dataclass
+class User:
+    """An administrator has every privilege, and sees secured columns."""
+
+    id: str
+    name: str
+    privileges: set[str] = field(default_factory=set)
+    is_administrator: bool = False
+    is_disabled: bool = False
+
+    def require(self, privilege: str) -> None:
+        if not self.is_administrator and privilege not in self.privileges:
+            message = f"Principal user (Id={self.id}, type=8) is missing {privilege} privilege."
+            raise ApiError(403, "0x80040220", message)
+
+    def require_on(self, verb: Literal["Read", "Create", "Write", "Delete"], table: Table) -> None:
+        self.require(f"prv{verb}{table.definition['SchemaName']}")
+
+    def sees(self, definition: Json) -> bool:
+        return self.is_administrator or not definition.get("IsSecured")
+
+
+@dataclass
+class Organization:
+    """`choices` (global ones, by Name) and `relationships` (by SchemaName) are in Web API form."""
+
+    server: ServerName
+    tables: dict[str, Table] = field(default_factory=dict)
+    choices: dict[str, Json] = field(default_factory=dict)
+    relationships: dict[str, Json] = field(default_factory=dict)
+    users: dict[str, User] = field(default_factory=dict)
+    # The most rows that the server puts on a page, whatever is asked for.
+    max_page_size: int = 5_000
+    # Today's Microsoft says who made a change and when. Older versions and xrmverse do not.
+    history_has_audit_records: bool = True
+    # How often an export reports that it is still running, and the size of its content.
+    export_polls: int = 0
+    export_bytes: int = 2_000
+    _ticks: int = 0
+
+    @property
+    def language(self) -> int:
+        return int(self._own_row["languagecode"])
+
+    @language.setter
+    def language(self, code: int) -> None:
+        self._own_row["languagecode"] = code
+
+    @property
+    def _own_row(self) -> Row:
+        return next(iter(self.tables["organization"].rows.values()))
+
+    def table(self, name: str) -> Table:
+        if name not in self.tables:
+            raise not_found(f"EntityMetadata With Id = LogicalName='{name}' does not exist.")
+        return self.tables[name]
+
+    def table_of_set(self, entity_set: str) -> Table:
+        for table in self.tables.values():
+            if table.definition["EntitySetName"] == entity_set:
+                return table
+        raise no_segment(entity_set)
+
+    def add_table(
+        self, schema_name: str, *columns: Json, primary_name: str = "Name", **properties: Any
+    ) -> Table:
+        """Add a table with the columns that every table has. `properties` are the Web API's own."""
+        name = schema_name.lower()
+        table = self.tables[name] = Table(
+            {
+                "MetadataId": guid(name),
+                "LogicalName": name,
+                "SchemaName": schema_name,
+                "EntitySetName": f"{name}s",
+                "DisplayName": label(schema_name),
+                "DisplayCollectionName": label(f"{schema_name}s"),
+                "Description": label(None),
+                "PrimaryIdAttribute": f"{name}id",
+                "PrimaryNameAttribute": primary_name.lower(),
+                "OwnershipType": "UserOwned",
+                "TableType": "Standard",
+                "IsCustomEntity": "_" in name,
+                "IsValidForQueue": {"Value": False},
+                **dict.fromkeys(("IsActivity", "IsIntersect", "HasNotes", "HasActivities"), False),
+                **properties,
+            }
+        )
+        key: Json = {"IsPrimaryId": True, "IsValidForUpdate": False, "IsCustomAttribute": False}
+        table.add(
+            column(table.id_column, "Uniqueidentifier", **key),
+            column(primary_name, IsPrimaryName=True),
+            column("CreatedOn", "DateTime", "Created On", **_SET_BY_SERVER),
+            lookup("CreatedBy", "systemuser", **_SET_BY_SERVER),
+            column("CreatedByName", AttributeOf="createdby", **_SET_BY_SERVER),
+            column("StateCode", "State", "Status", options={0: "Active", 1: "Inactive"}),
+            column("StatusCode", "Status", "Status Reason", options={1: "Active", 2: "Inactive"}),
+            *columns,
+        )
+        return table
+
+    def insert(self, table_name: str, /, **values: Any) -> Reference:
+        """Add a row with no check of privileges or values."""
+        table = self.tables[table_name]
+        created = self.now()
+        row = {"createdon": created, "statecode": 0, "statuscode": 1, **values}
+        row_id = row.setdefault(table.id_column, guid(f"{table_name}#{created}"))
+        table.rows[row_id] = row
+        return Reference(table_name, row_id)
+
+    def name_of(self, reference: Reference) -> str | None:
+        table = self.tables[reference.table]
+        return table.rows.get(reference.id, {}).get(table.definition["PrimaryNameAttribute"])
+
+    def now(self) -> str:
+        """A clock that moves a minute each time it is read."""
+        self._ticks += 1
+        moment = datetime(2026, 3, 2, 9, tzinfo=UTC) + timedelta(minutes=self._ticks)
+        return moment.strftime("%Y-%m-%dT%H:%M:%SZ")

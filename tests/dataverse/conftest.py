@@ -1,0 +1,63 @@
+import pytest
+
+from askgate_sandbox.dataverse import DataverseSandbox
+from askgate_sandbox.wire import Wire
+from tests.support.mcp import McpClient
+
+on_both_servers = pytest.mark.parametrize("server", ["microsoft", "xrmverse"])
+on_xrmverse = pytest.mark.parametrize("server", ["xrmverse"])
+
+
+class Environment:
+    """A sandbox, the wire to it, and the function in bearer mode."""
+
+    def __init__(self, stack, listener, server):
+        self.sandbox = DataverseSandbox(listener.url, server)
+        self.org = self.sandbox.org
+        self.wire = listener.app = Wire(self.sandbox.app)
+        self._stack = stack
+        self.restart()
+
+    def restart(self, **settings):
+        """A cold container, which clients made from now on reach."""
+        variables = {**self.sandbox.settings(), "DATAVERSE_AUTH": "bearer", **settings}
+        self.container = self._stack.start("DataverseFunction", **variables)
+
+    def client(self, login):
+        return McpClient(self.container.http(), "/dataverse/mcp", f"demo-{login}")
+
+    @property
+    def admin(self):
+        return self.client("ana")
+
+    @property
+    def seller(self):
+        """Reads, creates and updates customers. Deletes nothing, and sees no secured column."""
+        return self.client("ben")
+
+    @property
+    def guest(self):
+        """Has no privilege at all."""
+        return self.client("guest")
+
+    def writes(self):
+        return self.wire.seen(lambda request: request.method != "GET")
+
+
+@pytest.fixture
+def server():
+    return "microsoft"
+
+
+@pytest.fixture
+def dataverse(stack, host, server):
+    return Environment(stack, host("dataverse"), server)
+
+
+def resource_text(client, uri):
+    (contents,) = client.request("resources/read", {"uri": uri})["contents"]
+    return contents["text"]
+
+
+def resource_refusal(client, uri):
+    return client.post("resources/read", {"uri": uri}).json()["error"]["data"]

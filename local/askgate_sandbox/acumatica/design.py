@@ -1,0 +1,103 @@
+"""An inquiry's design, and the OData names and types that Acumatica projects from it."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass
+from datetime import date, datetime
+from decimal import Decimal
+from functools import lru_cache
+from typing import Any, Literal
+
+Release = Literal["25R2", "26R2"]
+EdmType = Literal[
+    "String", "Int16", "Int32", "Int64", "Decimal", "Boolean", "Date", "DateTimeOffset", "Guid"
+]
+Row = Mapping[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """A row of the Results Grid or, without `in_grid`, a source table's key that has none.
+
+    `name` is the field's own display name, and its key in the stored rows. A `caption` of None
+    repeats it, and "" leaves the column uncaptioned. A `field` that begins with "=" is a formula.
+    `key` is the place among the keys, `width` what text is padded to, and `virtual` marks a field
+    that the database does not store.
+    """
+
+    name: str
+    type: EdmType = "String"
+    _: KW_ONLY
+    key: int = 0
+    table: str = "Main"
+    field: str = ""
+    caption: str | None = None
+    description: str = ""
+    schema_field: str = ""
+    aggregate: str = ""
+    width: int = 0
+    active: bool = True
+    in_grid: bool = True
+    virtual: bool = False
+
+    @property
+    def calculated(self) -> bool:
+        return self.field.startswith("=") or bool(self.aggregate)
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """`default` is written as on the Parameters tab: "MAIN", "2026-01-01" or "@QuarterStart"."""
+
+    name: str
+    type: EdmType = "String"
+    _: KW_ONLY
+    required: bool = False
+    display_name: str = ""
+    default: str = ""
+
+
+def identifier(text: str) -> str:
+    name = re.sub(r"\W", "", text)
+    return f"_{name}" if name[:1].isdigit() else name
+
+
+def declared_type(edm_type: EdmType, release: Release) -> EdmType:
+    return "DateTimeOffset" if edm_type == "Date" and release == "25R2" else edm_type
+
+
+@lru_cache(maxsize=4096)
+def project(columns: tuple[Column, ...]) -> Mapping[str, Column]:
+    """Properties in OData's order: the grid's keys, its other rows, then the keys it lacks."""
+    grid = [column for column in columns if column.in_grid and column.active]
+    appended = [column for column in columns if column.key and column not in grid]
+    named: dict[str, Column] = {}
+    for column in (*grid, *appended):
+        name = stem = identifier(column.caption or column.name)
+        suffix = 1
+        while name in named:
+            suffix += 1
+            name = f"{stem}_{suffix}"
+        named[name] = column
+
+    def place(name: str) -> tuple[int, int]:
+        column = named[name]
+        return (2 if column in appended else 0 if column.key else 1, column.key)
+
+    return {name: named[name] for name in sorted(named, key=place)}
+
+
+def stored_value(value: object, edm_type: EdmType) -> object:
+    """Lets numbers and dates be written as text."""
+    match edm_type, value:
+        case "Decimal", str() | int() | float():
+            return Decimal(str(value))
+        case "Int16" | "Int32" | "Int64", str(text):
+            return int(text)
+        case "Boolean", str(text):
+            return text.lower() == "true"
+        case "Date", str(text):
+            return date.fromisoformat(text)
+        case "DateTimeOffset", str(text):
+            return datetime.fromisoformat(text)
+    return value

@@ -22,7 +22,8 @@ class Column:
     `name` is the field's own display name, and its key in the stored rows. A `caption` of None
     repeats it, and "" leaves the column uncaptioned. A `field` that begins with "=" is a formula.
     `key` is the place among the keys, `width` what text is padded to, and `virtual` marks a field
-    that the database does not store.
+    that the database does not store. `quirk` breaks the projection rule, as real designs now and
+    then do: the row gives no property, or moves up behind the keys without being one.
     """
 
     name: str
@@ -39,6 +40,7 @@ class Column:
     active: bool = True
     in_grid: bool = True
     virtual: bool = False
+    quirk: Literal["dropped", "hoisted"] | None = None
 
     @property
     def calculated(self) -> bool:
@@ -69,7 +71,7 @@ def declared_type(edm_type: EdmType, release: Release) -> EdmType:
 @lru_cache(maxsize=4096)
 def project(columns: tuple[Column, ...]) -> Mapping[str, Column]:
     """Properties in OData's order: the grid's keys, its other rows, then the keys it lacks."""
-    grid = [column for column in columns if column.in_grid and column.active]
+    grid = [c for c in columns if c.in_grid and c.active and c.quirk != "dropped"]
     appended = [column for column in columns if column.key and column not in grid]
     named: dict[str, Column] = {}
     for column in (*grid, *appended):
@@ -80,9 +82,9 @@ def project(columns: tuple[Column, ...]) -> Mapping[str, Column]:
             name = f"{stem}_{suffix}"
         named[name] = column
 
-    def place(name: str) -> tuple[int, int]:
+    def place(name: str) -> tuple[bool, bool, int, bool]:
         column = named[name]
-        return (2 if column in appended else 0 if column.key else 1, column.key)
+        return (column in appended, not column.key, column.key, column.quirk != "hoisted")
 
     return {name: named[name] for name in sorted(named, key=place)}
 

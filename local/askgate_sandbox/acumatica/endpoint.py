@@ -1,7 +1,8 @@
 """The OData endpoint for Generic Inquiries, as a signed-in user meets it."""
 
+import asyncio
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, urlencode
 
@@ -27,6 +28,7 @@ class Endpoint:
     def __init__(self, erp: "AcumaticaSandbox") -> None:
         self._erp = erp
         self._reads: Counter[str] = Counter()
+        self._sessions: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def answer(self, request: Request, user: User) -> Response:
         erp, path = self._erp, request.path_params["path"]
@@ -46,7 +48,9 @@ class Endpoint:
                 return Response(document, media_type="application/xml")
             case resource:
                 query = self._query(resource, dict(request.query_params), user)
-                return self._json(await self._collection(resource, query))
+                # A session serves one request at a time, even one that its caller has given up on.
+                async with self._sessions[request.headers["authorization"]]:
+                    return self._json(await self._collection(resource, query))
 
     def _query(self, resource: str, options: dict[str, str], user: User) -> Query:
         call = re.fullmatch(r"(\w+_WithParameters)\((.*)\)", resource, re.DOTALL)

@@ -184,7 +184,8 @@ def _junction(kind: str, terms: list[_Term], prefix_tests: int = 0) -> _Term:
     def value(row: Row) -> bool | None:
         outcome: bool | None = not decisive
         for term in terms:
-            if (truth := term.value(row)) is decisive:
+            truth: object = term.value(row)
+            if truth is decisive:
                 return decisive
             if truth is None:
                 outcome = None

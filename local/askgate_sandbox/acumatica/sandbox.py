@@ -47,7 +47,7 @@ class AcumaticaSandbox:
         self.install_feeds()
         self.users = staff()
         claims = {login: user.claims(login, tenant) for login, user in self.users.items()}
-        self.identity = IdentityProvider(f"{self.url}/identity", claims)
+        self.identity = IdentityProvider(f"{self.url}/identity", claims, flavour="acumatica")
         self._endpoint = Endpoint(self)
         self.app = Router(
             [
@@ -59,7 +59,12 @@ class AcumaticaSandbox:
 
     def settings(self) -> dict[str, str]:
         """The variables that point askgate at this instance."""
-        return {"ACUMATICA_URL": self.url, "ACUMATICA_TENANT": self.tenant}
+        return {
+            "ACUMATICA_URL": self.url,
+            "ACUMATICA_TENANT": self.tenant,
+            "ACUMATICA_CLIENT_ID": self.identity.client_id,
+            "ACUMATICA_CLIENT_SECRET": self.identity.client_secret,
+        }
 
     def __getitem__(self, title: str) -> Inquiry:
         return self.inquiries[title]

@@ -46,6 +46,7 @@ _INQUIRIES = (
         description="Stock of each item in one warehouse: MAIN, RETAIL or WHOLESALE.",
         parameters=(Parameter("Warehouse", display_name="Warehouse", default="MAIN"),),
         where=_in_warehouse,
+        stray_rows=[{"InventoryID": "ZZ-RETIRED", "Warehouse": "MAIN", "Subitem": "0"}],
     ),
     Inquiry(
         "IN-Stock by Item/Warehouse",

@@ -80,7 +80,7 @@ def money(cents: int) -> Decimal:
 @cache
 def items() -> list[Item]:
     random = Random("items")
-    made = []
+    made: list[Item] = []
     for (name, (item_class, cents, sized)), size in product(_PRODUCTS.items(), range(1, 6)):
         price = cents * (size + 1) // 2
         code = f"{item_class[:3]}-{len(made) + 101}"

@@ -1,5 +1,6 @@
 import json
 import logging
+import time
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -8,7 +9,10 @@ from askgate.logs import logger
 from askgate_cli.gateway import aws
 from askgate_sandbox.server import LoopbackServer
 from askgate_sandbox.wire import Wire
+from tests.support import iam
 from tests.support.stack import Stack
+
+pytest_plugins = ["tests.support.acumatica"]
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[*HealthCheck]
@@ -42,8 +46,10 @@ def stack(_lasting_resources, aws_wire):
     """The template's resources with empty tables, and no container yet."""
     stack = Stack({**_lasting_resources, **aws.create_tables()})
     aws_wire.requests.clear()
+    iam.denied.clear()
     yield stack
     stack.close()
+    assert not iam.denied
 
 
 @pytest.fixture(scope="session")
@@ -74,3 +80,10 @@ def log():
     logging.getLogger(logger.name).addHandler(collector)
     yield lines
     logging.getLogger(logger.name).removeHandler(collector)
+
+
+@pytest.fixture
+def advance(time_machine):
+    """Moves the wall clock on by some seconds. It starts at the beginning of a minute."""
+    time_machine.move_to(time.time() // 60 * 60 + 60)
+    return time_machine.shift

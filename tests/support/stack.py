@@ -6,6 +6,7 @@ import importlib
 import httpx
 
 from askgate_cli.gateway import aws, events, template
+from tests.support import iam
 
 DOMAIN = "abc123.execute-api.us-east-1.amazonaws.com"
 ORIGIN = f"https://{DOMAIN}"
@@ -14,17 +15,20 @@ ORIGIN = f"https://{DOMAIN}"
 class Container(httpx.BaseTransport):
     """One warm Lambda environment. Lower `seconds` to bring its calls' deadline closer."""
 
-    def __init__(self, function, environ):
+    def __init__(self, function, environ, refs):
         self.function = function
+        self._refs = refs
         self.seconds = function.timeout
         self._loop = asyncio.new_event_loop()
         asyncio.set_event_loop(self._loop)
         app = importlib.import_module(function.handler.partition(".")[0] + ".app")
-        self._handler = app.create_handler(environ)
+        with iam.acting_as(function.name, refs):
+            self._handler = app.create_handler(environ)
 
     def invoke(self, event):
         asyncio.set_event_loop(self._loop)
-        return self._handler(event, events.LambdaContext(self.seconds))
+        with iam.acting_as(self.function.name, self._refs):
+            return self._handler(event, events.LambdaContext(self.seconds))
 
     def handle_request(self, request):
         target, headers = request.url.raw_path.decode(), request.headers.multi_items()
@@ -51,7 +55,12 @@ class Stack:
         """A cold container, given only the variables that template.yaml gives its function."""
         function = template.functions()[function_name]
         variables = aws.function_variables(function, self.refs, {**self.settings, **settings})
-        self._containers.append(Container(function, variables))
+        secrets = {
+            template.referenced(function.variables[name]): value
+            for name, value in variables.items()
+            if name.endswith("_ARN")
+        }
+        self._containers.append(Container(function, variables, {**self.refs, **secrets}))
         return self._containers[-1]
 
     def items(self, table):

@@ -40,16 +40,18 @@ def align(columns: tuple[Column, ...], design: tuple[DesignRow, ...]) -> Alignme
     try:
         found, regular = _arrange(evidence, hoisted)
     except TooManyArrangements:
-        found, regular = {}, False
+        found, regular = {}, True
     found = found or evidence.by_caption_alone()
 
     certain, doubtful = {}, {}
     for position, rows in sorted(found.items()):
-        choices = list(dict.fromkeys(None if row is None else design[row] for row in rows))
-        if len(choices) == 1:
-            certain[position] = choices[0]
+        first, *others = (None if row is None else design[row] for row in rows)
+        if all(other == first for other in others) and (first or columns[position].is_key):
+            certain[position] = first
         else:
-            doubtful[columns[position].name] = [row for row in design if row in choices]
+            doubtful[columns[position].name] = [
+                design[row] for row in sorted(r for r in rows if r is not None)
+            ]
     paired = tuple(replace(column, design=certain.get(i)) for i, column in enumerate(columns))
     if not doubtful:
         return Alignment(paired)
@@ -95,9 +97,9 @@ def _cause(evidence: Evidence, regular: bool) -> str:
 
 def _remedy(to_caption: Sequence[str], doubtful: dict[str, list[DesignRow]]) -> list[str]:
     sentences = [
-        "On Generic Inquiry (SM208000), in the Results Grid, set the Caption of each column to "
-        "caption to exactly its present name, which renames nothing. Then call "
-        "acumatica_clear_cache."
+        "To mend it, open the Results Grid on Generic Inquiry (SM208000). For each name in "
+        "columnsToCaption, set the Caption of that column's row to exactly that name, which "
+        "renames nothing. Then call acumatica_clear_cache."
     ]
     for name in to_caption[:_MOST_COLUMNS_EXPLAINED]:
         if 0 < len(doubtful[name]) <= _MOST_ROWS_NAMED:

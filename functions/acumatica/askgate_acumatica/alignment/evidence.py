@@ -44,8 +44,15 @@ class Evidence:
             i: _words(c.name) for i, c in enumerate(columns) if c.name.casefold() in fields
         }
         self.may_vanish = self._repeats()
+        self._owners = {
+            min(family): row
+            for row, family in enumerate(self._families)
+            if len(family) == 1 and row not in self.may_vanish
+        }
 
     def fits(self, row: int, position: int, conventions: bool) -> bool:
+        if self._owners.get(position, row) != row:
+            return False
         if self._stems[row]:
             return position in self._families[row]
         if not conventions:

@@ -7,11 +7,12 @@ with the number of rows and not with the number of ways.
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from askgate_acumatica.alignment.evidence import Evidence
 
-_MOST_STEPS = 100_000
+_MOST_STEPS = 50_000
 
 Origins = dict[int, set[int | None]]
 """For each column, the rows that it may have come from. None is for a key that has no row."""
@@ -68,8 +69,8 @@ class _Search:
         states = {_State(self._hoisted, tuple(len(group.positions) for group in self._groups))}
         steps_by_row, budget = [], _MOST_STEPS
         for row in self._rows:
-            steps = [step for state in states for step in self._steps(row, state)]
-            if (budget := budget - len(steps)) < 0:
+            steps = list(islice((s for state in states for s in self._steps(row, state)), budget))
+            if not (budget := budget - len(steps)):
                 raise TooManyArrangements
             steps_by_row.append(steps)
             states = {step.after for step in steps}

@@ -9,7 +9,7 @@ from askgate_acumatica.filters.parser import parse
 from askgate_acumatica.filters.tokens import PLACEHOLDER, Slip
 from askgate_acumatica.filters.tree import NULL, Comparison, Condition, Field, Literal, leaves
 
-__all__ = ["Filter", "parse_filter", "placeholders"]
+__all__ = ["Filter", "check_syntax", "parse_filter", "placeholders"]
 
 MAX_CHARS = 2_000
 # `in` lists and bound values make the printed form longer, and it has to fit in a URL.
@@ -30,25 +30,7 @@ def parse_filter(
     text: str, columns: Sequence[Column], values: Mapping[str, object] | None = None
 ) -> Filter:
     """`values` fills a saved tool's placeholders. A condition whose value is absent is left out."""
-    try:
-        if len(text) > MAX_CHARS:
-            raise _too_long(f"The filter is longer than {MAX_CHARS:,} characters.", MAX_CHARS)
-        tree = parse(text, columns, values)
-        printed = str(tree or "")
-        if len(printed) > MAX_PRINTED_CHARS:
-            problem = f"Written out, the filter is longer than {MAX_PRINTED_CHARS:,} characters."
-            raise _too_long(problem, 0)
-    except Slip as slip:
-        raise Refusal(
-            "invalid_filter",
-            f"{slip.problem} The query did not run.",
-            slip.action,
-            filterExpression=text[:MAX_CHARS],
-            position=slip.offset + 1,
-            **slip.details,
-            availableFields=[column.name for column in columns],
-        ) from None
-
+    tree = _checked(text, columns, values)
     used, equated = set(), set()
     for leaf in leaves(tree):
         used.add(leaf.field.column)
@@ -56,12 +38,40 @@ def parse_filter(
             used.add(leaf.operand.column)
         elif isinstance(leaf, Comparison) and _is_text_equality(leaf):
             equated.add(leaf.field.column)
-    return Filter(tree, printed, frozenset(used), frozenset(equated))
+    return Filter(tree, str(tree or ""), frozenset(used), frozenset(equated))
+
+
+def check_syntax(text: str) -> None:
+    """Refuse a saved filter that no inquiry's columns could make right."""
+    _checked(text, None, {})
 
 
 def placeholders(text: str) -> set[str]:
     """The names that a saved tool's filter writes as {{name}}."""
     return set(PLACEHOLDER.findall(text))
+
+
+def _checked(
+    text: str, columns: Sequence[Column] | None, values: Mapping[str, object] | None
+) -> Condition | None:
+    try:
+        if len(text) > MAX_CHARS:
+            raise _too_long(f"The filter is longer than {MAX_CHARS:,} characters.", MAX_CHARS)
+        tree = parse(text, columns, values)
+        if len(str(tree)) > MAX_PRINTED_CHARS:
+            problem = f"Written out, the filter is longer than {MAX_PRINTED_CHARS:,} characters."
+            raise _too_long(problem, 0)
+    except Slip as slip:
+        raise Refusal(
+            "invalid_filter",
+            slip.problem,
+            slip.action,
+            filterExpression=text[:MAX_CHARS],
+            position=slip.offset + 1,
+            **slip.details,
+            availableFields=[column.name for column in columns or ()],
+        ) from None
+    return tree
 
 
 def _is_text_equality(comparison: Comparison) -> bool:

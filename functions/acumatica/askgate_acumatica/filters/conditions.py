@@ -30,7 +30,13 @@ _LITERALS = {
 }
 
 
+def is_untyped(*operands: Operand) -> bool:
+    return any(isinstance(each, Value) and each.form is Form.UNTYPED for each in operands)
+
+
 def applied(function: str, argument: Operand, offset: int) -> Operand:
+    if is_untyped(argument):
+        return argument
     takes, gives = FUNCTIONS[function]
     if isinstance(argument, Field) and argument.kind in takes:
         return Field(argument.column, gives, (*argument.functions, function))
@@ -49,6 +55,8 @@ def compare(
     left: Operand, operator: str, right: Operand, offset: int, kinds: dict[str, Kind]
 ) -> Condition | None:
     """`kinds` has each column's own kind."""
+    if is_untyped(left, right):
+        return None
     if isinstance(left, Value):
         left, operator, right = right, MIRRORED[operator], left
     if isinstance(left, Value):
@@ -67,6 +75,8 @@ def compare(
 
 
 def search(function: str, field: Operand, sought: Operand, offset: int) -> Condition | None:
+    if is_untyped(field):
+        return None
     if isinstance(field, Value) or isinstance(sought, Field):
         swapped = isinstance(field, Value) and isinstance(sought, Field)
         example = f"{function}({sought},{field})" if swapped else f"{function}(Column,'text')"
@@ -97,7 +107,7 @@ def _between_columns(left: Field, operator: str, right: Field, offset: int) -> C
 def _with_value(field: Field, operator: str, value: Value) -> Condition:
     orders = operator not in ("eq", "ne")
     if orders and (value.form is Form.NULL or field.kind is Kind.BOOLEAN):
-        raise Slip(value.offset, f"Nothing is greater or less than {value}.", "Use eq or ne.")
+        raise Slip(value.offset, "Null, true and false have no order.", "Use eq or ne.")
     if value.form is Form.NULL:
         return Comparison(field, operator, NULL)
     if field.kind in (Kind.DATE, Kind.DATETIME):

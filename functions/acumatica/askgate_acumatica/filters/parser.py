@@ -14,6 +14,7 @@ from askgate_acumatica.filters.conditions import (
     applied,
     compare,
     has_prefix_search,
+    is_untyped,
     search,
 )
 from askgate_acumatica.filters.tokens import PLACEHOLDER, QUOTING_RULE, Shape, Slip, Token, tokenize
@@ -47,17 +48,22 @@ _ADVICE = {
 
 
 def parse(
-    text: str, columns: Sequence[Column], values: Mapping[str, object] | None
+    text: str, columns: Sequence[Column] | None, values: Mapping[str, object] | None
 ) -> Condition | None:
-    return _Parser(tokenize(text), {column.name: column.kind for column in columns}, values).whole()
+    """Without `columns`, any name passes for one, and no condition comes back."""
+    return _Parser(tokenize(text), columns, values).whole()
 
 
 class _Parser:
     def __init__(
-        self, tokens: list[Token], kinds: dict[str, Kind], values: Mapping[str, object] | None
+        self,
+        tokens: list[Token],
+        columns: Sequence[Column] | None,
+        values: Mapping[str, object] | None,
     ) -> None:
         self._tokens = tokens
-        self._kinds = kinds
+        self._typed = columns is not None
+        self._kinds = {column.name: column.kind for column in columns or ()}
         self._values = values
         self._index = 0
         self._depth = 0
@@ -101,6 +107,8 @@ class _Parser:
             offset, left = self._next.offset, self._operand(leading=True)
             if isinstance(left, Field) and left.kind is Kind.BOOLEAN and self._at_boundary:
                 return Comparison(left, "eq", FALSE if negate else TRUE)
+            if is_untyped(left) and self._at_boundary:
+                return None
             condition = self._predicate(left, offset)
         return negated(condition) if negate else condition
 
@@ -180,7 +188,7 @@ class _Parser:
         self._take()
         if token.shape is Shape.WORD:
             return self._word(token, leading)
-        if token.shape is Shape.NAME:
+        if token.shape is Shape.NAME or (token.shape is Shape.QUOTED and not self._typed):
             return self._field(token, leading=True)
         if token.shape is Shape.QUOTED and not sought and names.matches(token.text, self._kinds):
             if leading:
@@ -202,14 +210,16 @@ class _Parser:
             with self._brackets():
                 argument = self._operand(leading=leading)
             return applied(token.keyword, argument, token.offset)
-        if token.keyword in _PREFIXES and self._next.shape in (Shape.TEXT, Shape.QUOTED):
-            if not leading or token.text not in self._kinds:
-                return self._value(self._take(), _PREFIXES[token.keyword])
+        is_prefix = token.keyword in _PREFIXES and not (leading and token.text in self._kinds)
+        if is_prefix and self._next.shape in (Shape.TEXT, Shape.QUOTED):
+            return self._value(self._take(), _PREFIXES[token.keyword])
         if token.keyword in _CONSTANTS and not self._spells_column(token):
             return Value(_CONSTANTS[token.keyword], token.keyword, token.offset)
         return self._field(token, leading)
 
-    def _field(self, token: Token, leading: bool) -> Field:
+    def _field(self, token: Token, leading: bool) -> Operand:
+        if not self._typed:
+            return Value(Form.UNTYPED, token.text, token.offset)
         found = names.matches(token.text, self._kinds)
         if len(found) == 1:
             return Field(found[0], self._kinds[found[0]])

@@ -24,8 +24,18 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _SIGN_WORDS = {
-    **{"=": "eq", "==": "eq", "!=": "ne", "<>": "ne", "≠": "ne", "&&": "and", "||": "or"},
-    **{">": "gt", ">=": "ge", "≥": "ge", "<": "lt", "<=": "le", "≤": "le"},
+    sign: word
+    for word, signs in {
+        "eq": "= ==",
+        "ne": "!= <> ≠",
+        "gt": ">",
+        "ge": ">= ≥",
+        "lt": "<",
+        "le": "<= ≤",
+        "and": "&&",
+        "or": "||",
+    }.items()
+    for sign in signs.split()
 }
 _QUOTES = "'\"\u2018\u2019\u201c\u201d\u201e"
 QUOTING_RULE = "Put text in straight single quotes, and double any quote inside it: 'O''Brien'."

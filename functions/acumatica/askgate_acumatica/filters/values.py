@@ -23,6 +23,7 @@ class Form(Enum):
     BOOLEAN = auto()
     NULL = auto()
     ABSENT = auto()  # a placeholder that was given no value
+    UNTYPED = auto()  # a column, when only the grammar is being checked
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,9 @@ def bound(name: str, given: object, offset: int) -> Value:
             return Value(Form.BOOLEAN, str(given).lower(), offset)
         case str():
             return Value(Form.TEXT, given, offset)
-        case int() | float() | Decimal() | UUID():
+        case int():
+            return Value(Form.BARE, str(Decimal(given)), offset)  # str(int) fails on a huge one
+        case float() | Decimal() | UUID():
             return Value(Form.BARE, str(given), offset)
         case date():
             return Value(Form.BARE, given.isoformat(), offset)

@@ -109,6 +109,8 @@ def _by_declared_name(parameters: Sequence[Parameter], given: Mapping[str, Any])
             )
         if is_blank(value):
             continue
+        if not isinstance(value, str | int | Decimal):
+            raise _invalid(f"{names[0]} takes one value, not a list or an object.")
         if names[0] in values:
             raise _invalid(f"{names[0]} is given twice, in different spellings.")
         values[names[0]] = value.strip() if isinstance(value, str) else value
@@ -122,7 +124,7 @@ def _invalid(problem: str) -> Refusal:
 
 def _literal(parameter: Parameter, value: object) -> str:
     try:
-        if not isinstance(value, str | int | Decimal) or parameter.kind not in _LITERALS:
+        if parameter.kind not in _LITERALS:
             raise ValueError
         return _LITERALS[parameter.kind](
             value if isinstance(value, str) else exactjson.dumps(value)

@@ -23,7 +23,7 @@ _FILTER_MISTAKE = re.compile(
     "|virtual field",
     re.IGNORECASE,
 )
-_NUMBER = re.compile(r"-?\d+(\.\d+)?", re.ASCII)
+_NUMBER = re.compile(r"-?\d+(\.\d+)?([eE][+-]?\d{1,2})?", re.ASCII)
 
 
 @dataclass(frozen=True)

@@ -66,6 +66,8 @@ def is_blank(value: object) -> bool:
 def _in_declared_form(value: Any, json_type: str) -> Any:
     if json_type == "string" and isinstance(value, dict | int | Decimal):
         return exactjson.dumps(value)
+    if json_type in ("integer", "number") and isinstance(value, bool):
+        return str(value)  # Validation would take it for 0 or 1.
     if json_type in ("object", "array") and isinstance(value, str):
         try:
             return exactjson.loads_input(value)

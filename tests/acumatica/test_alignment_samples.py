@@ -76,8 +76,9 @@ def test_a_real_design_is_never_paired_wrongly_and_its_keys_captions_complete_it
     assert not wrongly_paired(alignment, truth)
     assert sum(column.design is not None for column in alignment.columns) == paired
 
-    mended = align(columns, design_of(with_captions(sources, truth, alignment.to_caption)))
-    assert not wrongly_paired(mended, truth)
+    captioned = with_captions(sources, truth, alignment.to_caption)
+    mended = align(columns, design_of(captioned))
+    assert not wrongly_paired(mended, project(captioned, appended.split())[1])
     assert sum(column.design is not None for column in mended.columns) == len(sources)
 
 

@@ -1,3 +1,4 @@
+import re
 from datetime import date, datetime, timedelta, timezone
 from decimal import Decimal
 
@@ -6,6 +7,7 @@ import pytest
 from askgate.errors import Refusal
 from askgate_acumatica.columns import Column, Kind
 from askgate_acumatica.filters import check_syntax, parse_filter, placeholders
+from tests.support.files import PROJECT
 
 NAMES = {
     Kind.STRING: "Name Status OrderNbr AnyValue Contains Größe",
@@ -250,3 +252,13 @@ def test_a_broken_saved_filter_is_noticed_without_its_columns(text):
     with pytest.raises(Refusal) as raised:
         check_syntax(text)
     assert raised.value.code == "invalid_filter"
+
+
+def test_the_manuals_examples_are_repaired_and_refused_as_it_says():
+    manual = (PROJECT / "docs" / "filters.md").read_text(encoding="utf-8")
+    repaired, refused = manual.split("### What is refused")
+    repairs = re.findall(r"^\| `(.+)` \| `(.+)` \|$", repaired, re.MULTILINE)
+    refusals = re.findall(r"^\| `(.+?)` \|", refused, re.MULTILINE)
+    assert repairs
+    assert [(text, parse_filter(text, COLUMNS).text) for text, _ in repairs] == repairs
+    assert {refusal(text)["error"] for text in refusals} == {"invalid_filter"}

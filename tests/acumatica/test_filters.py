@@ -95,6 +95,7 @@ REFUSALS = {
     "OrderNbr gt ^100": "'9' comes after '10'",
     "Total gt ^'1,000'": "holds a number",
     "Total gt 1^,000": "without separators",
+    "Total in (1,^000)": "thousands separator",
     "Total gt ^5M": "holds a number",
     "Total gt ^1e99": "29 digits",
     "Total gt ^null": "no order",

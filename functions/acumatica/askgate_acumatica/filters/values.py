@@ -11,6 +11,8 @@ from askgate_acumatica.filters.tokens import GUID, Slip
 from askgate_acumatica.filters.tree import FALSE, TRUE, Field, Literal
 
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,2})?", re.ASCII | re.IGNORECASE)
+# What is left of 1,000 once a list has been split at its commas.
+_THOUSANDS_GROUP = re.compile(r"0\d\d(\.\d+)?")
 _MOST_DIGITS = 29  # of a .NET decimal
 _UNSENDABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff]")
 _FLAGS = {"true": TRUE, "1": TRUE, "false": FALSE, "0": FALSE}
@@ -72,7 +74,8 @@ def as_text(field: Field, value: Value) -> Literal:
 
 
 def as_number(field: Field, value: Value) -> Literal:
-    if _NUMBER.fullmatch(value.text.strip()):
+    is_fragment = value.form is Form.BARE and _THOUSANDS_GROUP.fullmatch(value.text)
+    if _NUMBER.fullmatch(value.text.strip()) and not is_fragment:
         digits = format(Decimal(value.text), "f")
         if sum(map(str.isdigit, digits)) <= _MOST_DIGITS:
             return Literal(digits)

@@ -46,10 +46,16 @@ def stack(_lasting_resources, aws_wire):
     """The template's resources with empty tables, and no container yet."""
     stack = Stack({**_lasting_resources, **aws.create_tables()})
     aws_wire.requests.clear()
-    iam.denied.clear()
     yield stack
     stack.close()
-    assert not iam.denied
+
+
+@pytest.fixture(autouse=True)
+def _within_the_roles():
+    yield
+    denied = iam.denied[:]
+    iam.denied.clear()
+    assert not denied
 
 
 @pytest.fixture(scope="session")

@@ -2,6 +2,9 @@
 
 import typer
 
+from askgate_cli.auth.commands import auth, mcp
+from askgate_cli.check import check
+from askgate_cli.demo.command import demo
 from askgate_cli.serve import serve
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -12,4 +15,8 @@ def askgate() -> None:
     """Safe, exact answers for AI agents from business systems."""
 
 
+app.command()(demo)
 app.command()(serve)
+app.command()(check)
+app.command()(mcp)
+app.add_typer(auth, name="auth")

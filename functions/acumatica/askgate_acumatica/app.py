@@ -10,8 +10,10 @@ from askgate.lambda_http import LambdaHandler
 from askgate.platform import Platform
 from askgate.sign_in import SignInAuthenticator
 from askgate.tools import Endpoint
+from askgate_acumatica.saved import all_endpoints
 from askgate_acumatica.settings import AcumaticaSettings
 from askgate_acumatica.system import Acumatica
+from askgate_acumatica.tools.analyze import ANALYZE_INQUIRY
 from askgate_acumatica.tools.clear_cache import CLEAR_CACHE
 from askgate_acumatica.tools.describe import DESCRIBE_INQUIRY
 from askgate_acumatica.tools.list_inquiries import LIST_INQUIRIES
@@ -23,7 +25,7 @@ ENDPOINT = Endpoint[Acumatica](
     instructions="Answers come from Acumatica Generic Inquiries, with the signed-in user's rights. "
     "List them, describe one, then run or analyze it. Tell the user when a result is truncated or "
     "has warnings. An error never means that there are no records.",
-    tools=[LIST_INQUIRIES, DESCRIBE_INQUIRY, RUN_INQUIRY, CLEAR_CACHE],
+    tools=[LIST_INQUIRIES, DESCRIBE_INQUIRY, RUN_INQUIRY, ANALYZE_INQUIRY, CLEAR_CACHE],
 )
 
 
@@ -31,7 +33,7 @@ def create_handler(environ: Mapping[str, str]) -> LambdaHandler:
     settings = AcumaticaSettings.read(environ)
     platform = Platform(settings)
     system = Acumatica(settings, platform)
-    endpoints = {"/mcp": ENDPOINT}
+    endpoints = all_endpoints(settings, ENDPOINT)
     return Family(FAMILY, platform, system, _authenticator(system, platform), endpoints).handler()
 
 

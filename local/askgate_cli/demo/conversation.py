@@ -1,12 +1,13 @@
 """A conversation by the official MCP client, shown as it happens."""
 
 import json
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from mcp import Client
+from mcp.client.oauth import BearerAuth
 from mcp_types import TextContent, TextResourceContents
 from rich.console import Console
 from rich.padding import Padding
@@ -68,13 +69,20 @@ class Talk:
 class Demo:
     url: str
     console: Console
+    settings: Mapping[str, str] = field(default_factory=dict)
+
+    def takes_bearer(self, path: str) -> bool:
+        variable = {"mcp": "ACUMATICA_AUTH", "dataverse": "DATAVERSE_AUTH"}.get(path.split("/")[1])
+        return self.settings.get(variable or "", "").strip().lower() == "bearer"
 
     @asynccontextmanager
     async def connect(self, path: str, login: str) -> AsyncIterator[Talk]:
         """Sign in as a sandbox user, through the consent form and the sandbox's login page."""
         self.console.print()
         self.console.rule(f"{login} signs in at {path}", align="left")
-        async with Client(self.url + path, auth=signed_in(self.url + path, login)) as client:
+        url = self.url + path
+        auth = BearerAuth(f"demo-{login}") if self.takes_bearer(path) else signed_in(url, login)
+        async with Client(url, auth=auth) as client:
             yield Talk(client, self.console)
 
 

@@ -1,0 +1,41 @@
+"""`askgate demo`."""
+
+import asyncio
+import os
+from tempfile import NamedTemporaryFile
+from typing import Annotated
+
+import typer
+
+from askgate_cli.serve import DEFAULT_PORT, running_stack, wait_for_interrupt
+
+
+def demo(
+    once: Annotated[bool, typer.Option("--once", help="Exit after the conversation.")] = False,
+    port: Annotated[
+        int | None,
+        typer.Option(min=0, max=65535, help=f"Default: {DEFAULT_PORT}, or a free one with --once."),
+    ] = None,
+) -> None:
+    """Serve a made-up company without AWS, and show a conversation with it."""
+    typer.echo("Starting askgate and the sandbox company...")
+    from rich.console import Console
+
+    from askgate_cli.demo import tour
+    from askgate_cli.demo.conversation import Demo
+    from askgate_cli.demo.world import running_sandboxes
+
+    if port is None:
+        port = 0 if once else DEFAULT_PORT
+    with (
+        running_sandboxes() as sandboxes,
+        NamedTemporaryFile(prefix="askgate-", suffix=".log") as log,
+    ):
+        settings = {"ACUMATICA_GI_PARAMETERS": "true", **os.environ, **sandboxes, "PUBLIC_URL": ""}
+        with running_stack(settings, port, log) as gateway:
+            shown = Demo(gateway.url, Console(), settings)
+            asyncio.run(tour.play(shown))
+            tour.show_how_to_connect(shown)
+            if not once:
+                typer.echo(f"\nServing until Ctrl-C. The audit log is in {log.name}")
+                wait_for_interrupt()

@@ -1,0 +1,33 @@
+"""The demo's scenes in order, and what a person needs in order to carry on from there."""
+
+import json
+
+from askgate_cli.demo import acumatica, analysis, dataverse, queries, schema, workflows
+from askgate_cli.demo.conversation import Demo
+
+_SCENES = (acumatica, analysis, queries, dataverse, schema, workflows)
+_ENDPOINTS = {
+    "/mcp": "Acumatica inquiries. ana sees everything, and bob only the WEST branch.",
+    "/mcp/sales": "Saved queries on those inquiries, for ana and bob.",
+    "/api/mcp/support_readonly": "Saved queries on Stack9, for ana and bob but not cy.",
+    "/dataverse/mcp": "Dataverse. ana is an administrator, and ben a seller.",
+}
+
+
+async def play(demo: Demo) -> None:
+    for module in _SCENES:
+        await module.scene(demo)
+
+
+def show_how_to_connect(demo: Demo) -> None:
+    console = demo.console
+    console.print()
+    console.rule("Connect your own client", align="left")
+    for path, offer in _ENDPOINTS.items():
+        console.out(f"{demo.url}{path}\n  {offer}", highlight=False)
+    server: dict[str, object] = {"type": "http", "url": f"{demo.url}/mcp"}
+    if demo.takes_bearer("/mcp"):
+        server["headers"] = {"Authorization": "Bearer demo-ana"}
+    else:
+        console.out("\nThe client opens a sign-in page, where you pick a user.", highlight=False)
+    console.out("\n" + json.dumps({"mcpServers": {"askgate": server}}, indent=2), highlight=False)

@@ -1,0 +1,22 @@
+"""The three simulated systems, each on a loopback port of its own."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from askgate_sandbox.acumatica import AcumaticaSandbox
+from askgate_sandbox.dataverse import DataverseSandbox
+from askgate_sandbox.server import LoopbackServer
+from askgate_sandbox.stack9 import Stack9Sandbox
+
+
+@contextmanager
+def running_sandboxes() -> Iterator[dict[str, str]]:
+    """Yields the settings that point askgate at them."""
+    settings: dict[str, str] = {}
+    with ExitStack() as running:
+        for system in (AcumaticaSandbox, Stack9Sandbox, DataverseSandbox):
+            server = running.enter_context(LoopbackServer())
+            sandbox = system(server.url)
+            server.app = sandbox.app
+            settings |= sandbox.settings()
+        yield settings

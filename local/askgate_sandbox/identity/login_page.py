@@ -15,7 +15,7 @@ _PAGE = """<!doctype html>
 <p>This system is simulated. Choose who you are.</p>
 <form method="post" style="display: grid; gap: .5rem">
 {buttons}
-<button name="cancel" value="yes">Cancel</button>
+<button name="cancel" value="cancel">Cancel</button>
 </form>
 </html>
 """

@@ -35,10 +35,10 @@ class SignInAuthenticator:
         token = Token.parse(credential.token, "access")
         if token is None:
             raise Unauthenticated("This is not an askgate access token. Sign in to get one.")
-        standing = token.standing(self.platform.sign_ins.read(*token.keys))
+        standing = token.standing(self.platform.sign_ins)
         if standing is None:
             raise Unauthenticated(_SIGN_IN_AGAIN)
-        connection, grant = standing
+        connection, grant = standing.connection.value, standing.grant
         if not (
             connection.origin == credential.origin
             and connection.resource.covers(Resource.at(credential.path))

@@ -17,7 +17,7 @@ import msgspec
 
 from askgate.crypto import Sealer, digest
 from askgate.sign_in.resources import Resource
-from askgate.store import Snapshot
+from askgate.store import Stored, Table
 
 GRANT_PREFIX = "grant#"
 _TOKEN = re.compile(r"(access|refresh|code)\.([0-9a-f]{32})\.([0-9a-f]{32})\.([\w-]{43})", re.ASCII)
@@ -55,6 +55,13 @@ class Issued(msgspec.Struct, frozen=True):
 
 
 @dataclass(frozen=True)
+class Standing:
+    issued: Stored[Issued]
+    connection: Stored[Connection]
+    grant: Grant
+
+
+@dataclass(frozen=True)
 class Token:
     """It carries the ids of its grant and connection, so that one read finds all three items."""
 
@@ -84,17 +91,15 @@ class Token:
     def grant_key(self) -> str:
         return GRANT_PREFIX + self.grant_id
 
-    @property
-    def keys(self) -> tuple[str, str, str]:
-        return self.key, self.connection_key, self.grant_key
-
-    def standing(self, items: Snapshot) -> tuple[Connection, Grant] | None:
+    def standing(self, table: Table) -> Standing | None:
         """What the token points to, unless it has expired or somebody has ended it."""
-        connection = items.value(self.connection_key, Connection)
+        items = table.read(self.key, self.connection_key, self.grant_key)
+        issued = items.get(self.key, Issued)
+        connection = items.get(self.connection_key, Connection)
         grant = items.value(self.grant_key, Grant)
-        if items.get(self.key, object) is None or connection is None or grant is None:
-            return None
-        return (connection, grant) if connection.generation == grant.generation else None
+        if issued and connection and grant and connection.value.generation == grant.generation:
+            return Standing(issued, connection, grant)
+        return None
 
 
 def grant_id(family: str, upstream: str, user: str) -> str:

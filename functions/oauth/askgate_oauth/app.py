@@ -1,0 +1,81 @@
+"""The function, put together: one authorization server for all families."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+
+from starlette.responses import JSONResponse, Response
+
+from askgate.lambda_http import LambdaHandler, Visit, http_error, lambda_handler
+from askgate.platform import Platform
+from askgate_oauth.clients import Clients
+from askgate_oauth.consent import Consent
+from askgate_oauth.discovery import discover
+from askgate_oauth.pages import error_page
+from askgate_oauth.providers import providers
+from askgate_oauth.settings import OauthSettings
+from askgate_oauth.steps import OauthError, Step, audited
+from askgate_oauth.tokens import Tokens
+from askgate_oauth.upstream_sign_in import UpstreamSignIn
+
+_WELL_KNOWN = "/.well-known"
+_BROWSER_PATHS = ("/authorize", "/callback")
+# For the paths that programs call. They read no cookie, so any page may call them too.
+_CORS = {
+    "Access-Control-Allow-Origin": "*",
+    "Access-Control-Allow-Headers": "Authorization, Content-Type, MCP-Protocol-Version",
+}
+
+
+@dataclass(frozen=True)
+class _Route:
+    step: str
+    run: Callable[[Step], Awaitable[Response]]
+
+
+def create_handler(environ: Mapping[str, str]) -> LambdaHandler:
+    settings = OauthSettings.read(environ)
+    platform, families = Platform(settings), providers(settings)
+    clients = Clients(platform.sign_ins, settings.oauth_redirect_hosts)
+    tokens = Tokens(platform, families, clients)
+    upstream = UpstreamSignIn(platform, families, tokens)
+    consent = Consent(platform.sealer, clients, upstream)
+    routes = {
+        _WELL_KNOWN: {"GET": _Route("discovery", partial(discover, families))},
+        "/register": {"POST": _Route("register", clients.register)},
+        "/authorize": {
+            "GET": _Route("authorize", consent.ask),
+            "POST": _Route("consent", consent.answer),
+        },
+        "/callback": {"GET": _Route("callback", upstream.finish)},
+        "/token": {"POST": _Route("token", tokens.exchange)},
+        "/revoke": {"POST": _Route("revoke", tokens.revoke)},
+    }
+    return lambda_handler(settings, partial(_respond, routes), "oauth")
+
+
+async def _respond(routes: Mapping[str, Mapping[str, _Route]], visit: Visit) -> Response:
+    methods = routes.get(_WELL_KNOWN if visit.path.startswith(_WELL_KNOWN) else visit.path)
+    if methods is None:
+        return http_error(404, "not_found", "There is nothing at this path.")
+    for_browser = visit.path in _BROWSER_PATHS
+    if route := methods.get(visit.request.method):
+        step = Step(route.step, visit)
+        try:
+            with audited(step):
+                response = await route.run(step)
+        except OauthError as error:
+            response = error_page(step, error) if for_browser else _error_json(error)
+    elif visit.request.method == "OPTIONS" and not for_browser:
+        response = Response(status_code=204)
+    else:
+        allowed = ", ".join(methods)
+        response = http_error(405, "method_not_allowed", f"Use {allowed}.", allow=allowed)
+    response.headers.update({"Cache-Control": "no-store", **({} if for_browser else _CORS)})
+    return response
+
+
+def _error_json(error: OauthError) -> Response:
+    headers = {401: {"WWW-Authenticate": 'Basic realm="askgate"'}, 503: {"Retry-After": "5"}}
+    body = {"error": error.code, "error_description": error.description}
+    return JSONResponse(body, error.status, headers.get(error.status))

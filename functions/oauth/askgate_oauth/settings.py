@@ -1,0 +1,40 @@
+"""The function's environment variables."""
+
+from typing import Self
+
+from pydantic import model_validator
+
+from askgate.acumatica_access import DEFAULT_CANARY
+from askgate.settings import AuthMode, BaseUrl, CommaList, Settings
+
+
+class OauthSettings(Settings):
+    """A client ID may be missing: the upstream wants our address first, which takes a deploy."""
+
+    oauth_redirect_hosts: CommaList = ()
+
+    acumatica_url: BaseUrl | None = None
+    acumatica_tenant: str = ""
+    acumatica_auth: AuthMode = "oauth"
+    acumatica_canary_gi: str = DEFAULT_CANARY
+    acumatica_client_id: str = ""
+    acumatica_client_secret_arn: str
+
+    queries_oidc_issuer: BaseUrl | None = None
+    queries_client_id: str = ""
+    queries_client_secret_arn: str
+    queries_scopes: str = "openid profile email offline_access"
+    queries_audience: str = ""
+    queries_groups_claim: str = "groups"
+
+    dataverse_url: BaseUrl | None = None
+    dataverse_auth: AuthMode = "oauth"
+    dataverse_oidc_issuer: BaseUrl | None = None
+    dataverse_client_id: str = ""
+    dataverse_client_secret_arn: str
+
+    @model_validator(mode="after")
+    def _tenant_is_named(self) -> Self:
+        if self.acumatica_url and not self.acumatica_tenant:
+            raise ValueError("ACUMATICA_TENANT: is required with ACUMATICA_URL")
+        return self

@@ -1,0 +1,114 @@
+"""One step of a sign-in: what it is given, how it fails, and its audit line."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from starlette.datastructures import QueryParams
+
+from askgate.audit import count_upstream_trouble
+from askgate.errors import NOT_AN_EMPTY_RESULT, Forbidden, Refusal
+from askgate.lambda_http import Visit
+from askgate.logs import logger
+
+_MAX_LOGGED_CHARS = 500
+_TRY_AGAIN = "Go back to your AI client and connect again."
+
+
+class OauthError(Exception):
+    """`code` is one of OAuth's error codes. `action` is for a person who sees an error page."""
+
+    def __init__(
+        self, code: str, problem: str, action: str = _TRY_AGAIN, status: int = 400
+    ) -> None:
+        super().__init__(problem)
+        self.code = code
+        self.problem = problem
+        self.action = action
+        self.status = status
+
+    @property
+    def description(self) -> str:
+        """The problem in the few characters that RFC 6749 allows in `error_description`."""
+        plain = self.problem.replace('"', "'").replace("\\", "/")
+        return " ".join(plain.encode("ascii", "replace").decode().split())[:_MAX_LOGGED_CHARS]
+
+
+@dataclass
+class Step:
+    """A handler fills in what it learns. `doing` completes "Sign-in failed while ..."."""
+
+    name: str
+    visit: Visit
+    doing: str = "reading the request"
+    outcome: str = "ok"
+    problem: str | None = None
+    # Where an error page may send the user with the bad news, once that is known to be safe.
+    way_back: Callable[[OauthError], str] | None = None
+    family: str | None = None
+    endpoint: str | None = None
+    client: str | None = None
+    client_name: str | None = None
+    user: str | None = None
+
+    def query(self) -> dict[str, str]:
+        return _each_once(self.visit.request.query_params)
+
+    async def form(self) -> dict[str, str]:
+        return _each_once(QueryParams(await self.visit.request.body()))
+
+
+def misconfigured(problem: str, action: str) -> Refusal:
+    return Refusal("misconfigured", problem, action)
+
+
+def _as_oauth_error(error: OauthError | Refusal) -> OauthError:
+    if isinstance(error, OauthError):
+        return error
+    if isinstance(error, Forbidden):
+        return OauthError("access_denied", error.problem, error.action, 403)
+    if error.code == "misconfigured":
+        return OauthError("server_error", error.problem, error.action, 503)
+    # The layer words its failures for a model that asked for rows.
+    problem = error.problem.replace(NOT_AN_EMPTY_RESULT, "").strip()
+    action = "Try again shortly. If it keeps failing, tell the administrator."
+    return OauthError("temporarily_unavailable", problem, action, 503)
+
+
+@contextmanager
+def audited(step: Step) -> Iterator[None]:
+    """Log the step, which can then fail with an OauthError only, bugs aside."""
+    started, outcome, problem = time.perf_counter(), "server_fault", None
+    try:
+        yield
+        outcome, problem = step.outcome, step.problem
+    except (OauthError, Refusal) as failure:
+        error = _as_oauth_error(failure)
+        outcome, problem = failure.code, error.problem[:_MAX_LOGGED_CHARS]
+        raise error from None
+    finally:
+        count_upstream_trouble(outcome)
+        logger.info(
+            "sign_in",
+            step=step.name,
+            family=step.family,
+            endpoint=step.endpoint,
+            user=step.user,
+            client=step.client and step.client[:_MAX_LOGGED_CHARS],
+            client_name=step.client_name,
+            outcome=outcome,
+            problem=problem,
+            duration_ms=round((time.perf_counter() - started) * 1000, 1),
+            trace_id=step.visit.trace_id,
+        )
+
+
+def _each_once(params: QueryParams) -> dict[str, str]:
+    """As OAuth has it, an empty parameter is an absent one, and none may have two values."""
+    given = {(name, value) for name, value in params.multi_items() if value}
+    for name, count in Counter(name for name, _ in given).items():
+        if count > 1:
+            raise OauthError("invalid_request", f"The parameter {name[:50]} is given twice.")
+    return dict(given)

@@ -1,0 +1,53 @@
+"""Ending a user's access, straight in the sign-in table, with the operator's AWS credentials."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import boto3
+from botocore.exceptions import BotoCoreError, ClientError
+
+from askgate.sign_in.records import GRANT_PREFIX, Grant
+from askgate.store import Snapshot
+from askgate_cli.auth import CommandFailed
+
+
+def revoke_user(user: str, *, stack: str, table: str | None, region: str | None) -> Iterator[Grant]:
+    """Delete and yield each grant that goes by this name, in any letter case."""
+    wanted, found = user.strip().casefold(), False
+    try:
+        session = boto3.Session(region_name=region)
+        table, dynamodb = table or _table_of(session, stack), session.client("dynamodb")
+        for key, grant in _grants(dynamodb, table):
+            if wanted in (name.casefold() for name in (grant.user, *grant.aliases)):
+                dynamodb.delete_item(TableName=table, Key={"key": {"S": key}})
+                found = True
+                yield grant
+    except (BotoCoreError, ClientError) as error:
+        raise CommandFailed(f"The revocation did not finish. AWS says: {error}") from None
+    if not found:
+        raise CommandFailed(
+            f"Nobody is signed in as {user}, so nothing was revoked. "
+            "Give the `user` of an audit line, or the user's email address."
+        )
+
+
+def _table_of(session: Any, stack: str) -> str:
+    (described,) = session.client("cloudformation").describe_stacks(StackName=stack)["Stacks"]
+    for output in described.get("Outputs", ()):
+        if output["OutputKey"] == "SignInTableName":
+            return str(output["OutputValue"])
+    raise CommandFailed(f"The stack {stack} has no output SignInTableName. Is it askgate's?")
+
+
+def _grants(dynamodb: Any, table: str) -> Iterator[tuple[str, Grant]]:
+    pages = dynamodb.get_paginator("scan").paginate(
+        TableName=table,
+        ConsistentRead=True,
+        FilterExpression="begins_with(#key, :prefix)",
+        ExpressionAttributeNames={"#key": "key"},
+        ExpressionAttributeValues={":prefix": {"S": GRANT_PREFIX}},
+    )
+    for item in pages.search("Items"):
+        key = item["key"]["S"]
+        if grant := Snapshot([item]).value(key, Grant):
+            yield key, grant

@@ -1,0 +1,92 @@
+import html
+import re
+import time
+
+import pytest
+import time_machine
+
+from askgate_sandbox.acumatica import AcumaticaSandbox
+from askgate_sandbox.identity import IdentityProvider
+from askgate_sandbox.wire import Wire
+from tests.support.mcp import McpClient
+from tests.support.sign_in import OauthClient
+
+TOKEN_ENDPOINT = "/connect/token"
+CANARY = "/MCPAccess"
+
+
+class Site:
+    """A stack that signs users in to a sandbox Acumatica."""
+
+    def __init__(self, stack, listener):
+        self.stack = stack
+        self.erp = AcumaticaSandbox(listener.url)
+        self.identity = self.erp.identity
+        self.wire = listener.app = Wire(self.erp.app)
+        self._acumatica = None
+        self.restart()
+
+    def restart(self, **settings):
+        """Cold containers, which clients made from now on reach."""
+        self.settings = {**self.erp.settings(), **settings}
+        self.oauth = self.stack.start("OauthFunction", **self.settings)
+        self._acumatica = None
+
+    def client(self, path="/mcp", **details):
+        return OauthClient(self.oauth.http(), path, **details)
+
+    def mcp(self, tokens, path="/mcp"):
+        self._acumatica = self._acumatica or self.stack.start("AcumaticaFunction", **self.settings)
+        return McpClient(self._acumatica.http(), path, tokens and tokens["access_token"])
+
+    def accepts(self, tokens):
+        status = self.mcp(tokens).post("tools/list").status_code
+        assert status in (200, 401)
+        return status == 200
+
+    def vendors(self, tokens):
+        """The HTTP response to a call that reaches Acumatica."""
+        call = {"name": "acumatica_run_inquiry", "arguments": {"inquiryName": "Vendors"}}
+        return self.mcp(tokens).post("tools/call", call)
+
+    def answers(self, tokens):
+        response = self.vendors(tokens)
+        return response.status_code == 200 and not response.json()["result"].get("isError")
+
+
+@pytest.fixture
+def site(stack, host):
+    return Site(stack, host("erp"))
+
+
+@pytest.fixture
+def issuer(host):
+    """An OpenID Connect issuer, with `wire` in front of it and the `settings` that name it."""
+    listener = host("issuer")
+    claims = {"ana": {"sub": "id|1", "email": "Ana@example.com", "groups": ["admins"]}, "cy": {}}
+    issuer = IdentityProvider(listener.url, claims)
+    issuer.wire = listener.app = Wire(issuer.app)
+    issuer.settings = {
+        "QUERIES_OIDC_ISSUER": issuer.issuer,
+        "QUERIES_CLIENT_ID": issuer.client_id,
+        "QUERIES_CLIENT_SECRET": issuer.client_secret,
+    }
+    return issuer
+
+
+@pytest.fixture
+def wait():
+    """`wait(seconds)` moves the wall clock on, for the functions and the sandbox alike."""
+    with time_machine.travel(time.time()) as clock:
+        yield clock.shift
+
+
+def error_of(response):
+    return response.status_code, response.json()["error"]
+
+
+def text_of(page):
+    """What a person reads."""
+    assert page.headers["content-type"].startswith("text/html")
+    body = page.text.partition("<body>")[2]
+    return " ".join(html.unescape(re.sub("<[^>]*>", "", body)).split())

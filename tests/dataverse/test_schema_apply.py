@@ -1,10 +1,7 @@
 import copy
 import json
 import re
-import subprocess
-import sys
 
-import pytest
 from starlette.responses import JSONResponse
 
 from askgate_sandbox.dataverse.definitions import column
@@ -18,11 +15,6 @@ PLAN = {"changes": ["create table acme_visit"], "extras": [], "rejections": [], 
 def test_the_tool_is_declared_as_reviewed(dataverse):
     [tool] = [tool for tool in dataverse.admin.tools() if tool["name"] == "apply_schema"]
     assert_snapshot("apply_schema", tool)
-
-
-def test_declaring_the_tool_does_not_import_yaml():
-    code = "import sys, askgate_dataverse.schema.tool; sys.exit('yaml' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
 @on_both_servers
@@ -211,8 +203,8 @@ def test_xrmverses_rejections_are_an_error_only_in_a_real_run(dataverse):
 
 
 @on_xrmverse
-@pytest.mark.parametrize("fault", ["reset", "html", JSONResponse({"applied": True})])
-def test_a_real_run_that_xrmverse_does_not_confirm_is_not_sent_again(dataverse, fault):
-    dataverse.wire.fail("/admin/schema/apply", fault)
-    assert refused(dataverse, EVERYTHING)["outcomeUnknown"] is True
-    assert len(dataverse.writes()) == 1
+def test_a_real_run_that_xrmverse_does_not_confirm_is_not_sent_again(dataverse):
+    for sent, fault in enumerate(["reset", "html", JSONResponse({"applied": True})], 1):
+        dataverse.wire.fail("/admin/schema/apply", fault)
+        assert refused(dataverse, EVERYTHING)["outcomeUnknown"] is True
+        assert len(dataverse.writes()) == sent

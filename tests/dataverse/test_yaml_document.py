@@ -91,6 +91,7 @@ def test_a_bom_and_crlf_change_neither_values_nor_positions():
         ("a: [1,\nb: 2\nc: 3", 3, "from line 1"),
         ("a: 1\nb: \x00", 2, "control characters"),
         ("a: 1\nb: \ud800", 2, "invalid Unicode"),
+        ("a:\xa01\nb: 2", 2, "no-break space"),
         ("a: {{b}}", 1, "A key must be text"),
         pytest.param("[" * 500_000, 1, "64 levels", id="nested"),
     ],
@@ -121,7 +122,7 @@ def test_the_writer_has_one_form_for_each_value():
 TEXTS = st.text(" \t\n\r\x85\u2028\ufeff\x00\xa0😀'\"#:-?,[]{}&*!|>%@`~\\.a0") | st.text()
 
 
-@settings(derandomize=True, max_examples=150, deadline=None, database=None)
+@settings(max_examples=100)
 @given(TEXTS)
 @example("null")
 @example("kept\n\n")

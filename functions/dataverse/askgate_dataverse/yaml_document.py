@@ -243,7 +243,9 @@ def _hint(source: bytes, at: Position) -> str:
     indent = line[: len(line) - len(line.lstrip())]
     if indent.strip(" "):
         return " Indent with plain spaces, not tabs or other blanks."
-    return " Remove the Markdown fence." if line.lstrip().startswith("```") else ""
+    if line.lstrip().startswith("```"):
+        return " Remove the Markdown fence."
+    return " A no-break space follows a colon: use a plain one." if b":\xc2\xa0" in source else ""
 
 
 def _position(mark: Any) -> Position:

@@ -163,7 +163,7 @@ def _add(call: Call, table: Table, definition: Json) -> str:
     if definition.get("SourceType") == 2:
         generated += [("_Date", "DateTime", None), ("_State", "Integer", None)]
     for suffix, _, _ in generated:
-        check_new_name(call, f"{name}{suffix}", table.columns)
+        check_new_name(call, name + suffix, table.columns)
     table.add(definition)
     for suffix, its_kind, parent in generated:
         table.add(column(name + suffix, its_kind, AttributeOf=parent, **_READ_ONLY))
@@ -205,7 +205,7 @@ def _add_lookup(call: Call, lookup: Json, relationships: list[Json], kind: str) 
     for relationship in relationships:
         _check_relationship_name(call, relationship["SchemaName"])
     kinds = {"AttributeType": kind, "AttributeTypeName": {"Value": f"{kind}Type"}}
-    definition = _column_from(call, lookup) | kinds | {"Targets": targets}
+    definition: Json = _column_from(call, lookup) | kinds | {"Targets": targets}
     column_id = _add(call, call.org.table(relationships[0]["ReferencingEntity"]), definition)
     for relationship, target in zip(relationships, targets, strict=True):
         navigation = definition["SchemaName"] + (f"_{target}" if kind == "Customer" else "")

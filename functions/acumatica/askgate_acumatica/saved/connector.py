@@ -1,0 +1,119 @@
+"""The acumatica connector: a saved query, run by the code behind the run and analyze tools."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, cast
+
+from askgate.errors import Refusal
+from askgate.results import Result, Rows
+from askgate.toolsets.connector import Call, Plan, SavedQuery, Use, Variable
+from askgate.toolsets.tokens import TOKEN, whole_token
+from askgate_acumatica.analysis import analyze
+from askgate_acumatica.paging import Window, read_window
+from askgate_acumatica.query import prepare_query
+from askgate_acumatica.saved.template import InquiryTemplate, read_variables
+from askgate_acumatica.system import Acumatica, AcumaticaContext
+
+_CURSOR = Variable(
+    omittable=True,
+    always_offered=True,
+    description="nextCursor from the last result. Repeat the other arguments.",
+)
+_COLUMN_NAME = re.compile(r"\w+")
+# The usual advice for these names arguments that a saved tool lacks, and the usual details list
+# inquiries and columns that the operator chose not to offer.
+_ABOUT_THE_QUERY = frozenset(
+    {
+        *("not_exposed", "ambiguous_inquiry_name", "unknown_column", "masked_column"),
+        *("invalid_filter", "invalid_order", "invalid_sql"),
+        *("not_parameterized", "unknown_parameter", "invalid_parameters"),
+    }
+)
+_NAMES_ANOTHER_TOOL = re.compile(r"[^.]*\bacumatica_\w+[^.]*\.")
+
+
+def plan_inquiry_query(query: SavedQuery) -> Plan[Acumatica] | None:
+    place = query.template.place
+    if not (template := query.template.read_as(InquiryTemplate)):
+        return None
+    uses: list[Use] = []
+    variables = read_variables(template, place, uses)
+    if "cursor" in variables:
+        place.fault("{{cursor}} is taken: every tool on an inquiry has an argument of that name.")
+    if not template.sql:
+        variables.setdefault("limit", Variable(omittable=True))
+    variables["cursor"] = _CURSOR
+    for column in (*query.file.query_search_fields, *(each.field for each in query.file.filters)):
+        if not _COLUMN_NAME.fullmatch(column):
+            query.document.place.fault(f'"{column}" cannot be the name of an inquiry\'s column.')
+    return Plan(_Run(template), variables, narrowable=True, uses=uses)
+
+
+@dataclass(frozen=True)
+class _Run:
+    template: InquiryTemplate
+
+    async def __call__(self, context: AcumaticaContext, call: Call) -> Result:
+        try:
+            result = await self._answer(context, call)
+        except Refusal as refusal:
+            raise _for_a_saved_tool(refusal) from None
+        if isinstance(result, Rows):
+            return replace(result, envelope=lambda count: _own_advice(result.envelope(count)))
+        return _own_advice(result) if isinstance(result, Mapping) else result
+
+    async def _answer(self, context: AcumaticaContext, call: Call) -> Result:
+        template, given = self.template, call.variables
+        parameters = {
+            parameter: given.get(name) if (name := whole_token(value)) else value
+            for parameter, value in template.parameters.items()
+        }
+        text, values = _filter(template.filter_expression, call)
+        query = await prepare_query(context, template.inquiry_name, text, parameters, values)
+        cursor = cast(str | None, given.get("cursor"))
+        if template.sql:
+            arguments = {name: given.get(name) for name in TOKEN.findall(template.sql)}
+            return await analyze(
+                context, query, template.bound_sql, arguments=arguments, cursor=cursor
+            )
+        window = Window(
+            cast(int, given["limit"]), template.select_fields, template.order_by, cursor
+        )
+        return await read_window(context, query, window)
+
+
+def _filter(fixed: str, call: Call) -> tuple[str | None, dict[str, object]]:
+    values: dict[str, object] = dict(call.variables)
+
+    def slot(value: object) -> str:
+        # No variable's name begins with a digit.
+        values[name := str(len(values))] = value
+        return "{{" + name + "}}"
+
+    conditions = [fixed] if fixed else []
+    conditions += [f"{each.field} eq {slot(value)}" for each, value in call.filters]
+    for phrase in map(slot, call.phrases):
+        conditions.append(" or ".join(f"contains({c},{phrase})" for c in call.search_fields))
+    return " and ".join(f"({condition})" for condition in conditions) or None, values
+
+
+def _for_a_saved_tool(refusal: Refusal) -> Refusal:
+    if refusal.code in _ABOUT_THE_QUERY:
+        action = (
+            "If an argument's value is at fault, correct it. Otherwise ask the administrator to "
+            "check the saved query."
+        )
+        return Refusal(refusal.code, refusal.problem, action, ran=refusal.ran)
+    refusal.action = _without_other_tools(refusal.action) or "Ask the administrator."
+    return refusal
+
+
+def _own_advice(body: Mapping[str, Any]) -> Mapping[str, Any]:
+    if "actionRequired" not in body:
+        return body
+    return {**body, "actionRequired": _without_other_tools(body["actionRequired"])}
+
+
+def _without_other_tools(advice: str) -> str:
+    return _NAMES_ANOTHER_TOOL.sub("", advice).strip()

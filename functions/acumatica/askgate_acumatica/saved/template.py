@@ -1,0 +1,105 @@
+"""The template of an inquiry's saved query, checked as far as it can be without Acumatica."""
+
+import re
+from itertools import accumulate, count
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, ConfigDict, Field
+
+from askgate.toolsets.connector import Use, Variable
+from askgate.toolsets.findings import Place
+from askgate.toolsets.formats import Stack9Format, Text
+from askgate.toolsets.tokens import TOKEN, Variables, tokens_in, whole_token
+from askgate_acumatica.analysis import parameter_names
+from askgate_acumatica.filters.tokens import Shape, Slip, tokenize
+
+_SQL_TOKEN = re.compile(f"'{TOKEN.pattern}'|{TOKEN.pattern}", re.ASCII)
+_SQL_TEXT_OR_COMMENT = re.compile(r"""'[^']*'|"[^"]*"|--[^\n]*|/\*.*?\*/""", re.DOTALL)
+_ONE_SELECT = re.compile(r"[\s(]*(select|with|from)\b[^;]*[;\s]*", re.IGNORECASE)
+_WRITES = re.compile(r"\b(insert\s+into|delete\s+from|update\s+\w+\s+set)\b", re.IGNORECASE)
+
+
+def _joined_by(separator: str) -> BeforeValidator:
+    return BeforeValidator(
+        lambda given: separator.join(map(str, given)) if isinstance(given, list) else given
+    )
+
+
+class InquiryTemplate(Stack9Format):
+    """The keys are the arguments of the run and analyze tools.
+
+    An unknown one is a fault, since a misspelled filter would otherwise be left out.
+    """
+
+    model_config = ConfigDict(extra="forbid")
+
+    inquiry_name: Text
+    filter_expression: str = ""
+    select_fields: Annotated[str, _joined_by(",")] = ""
+    order_by: Annotated[str, _joined_by(",")] = ""
+    parameters: dict[str, Any] = Field(default_factory=dict)
+    sql: Annotated[str, _joined_by("\n")] = ""
+
+    @property
+    def bound_sql(self) -> str:
+        """With DuckDB's own placeholders."""
+        return _SQL_TOKEN.sub(lambda token: f"${token[1] or token[2]}", self.sql)
+
+
+def read_variables(template: InquiryTemplate, place: Place, uses: list[Use]) -> Variables:
+    variables = Variables()
+    written = template.model_dump(by_alias=True)
+    for key in ("inquiryName", "selectFields", "orderBy"):
+        if "{{" in written[key]:
+            (place / key).fault("A variable can only be a value, in a filter, parameter or SQL.")
+        if key != "inquiryName" and written[key] and template.sql:
+            (place / key).fault("With sql, choose and order the columns in the SQL.")
+    uses += [Use(term, "sort", place / "orderBy") for term in template.order_by.split(",")]
+    _read_filter(template.filter_expression, place / "filterExpression", variables, uses)
+    for parameter, value in template.parameters.items():
+        here = place / "parameters" / parameter
+        if name := whole_token(value):
+            variables.add(name, Variable(omittable=True), here)
+        elif isinstance(value, dict | list) or "{{" in str(value):
+            here.fault("Write one fixed value, or one {{name}}.")
+    if template.sql:
+        _read_sql(template, place / "sql", variables)
+    return variables
+
+
+def _read_filter(text: str, place: Place, variables: Variables, uses: list[Use]) -> None:
+    try:
+        tokens = tokenize(text)
+    except Slip as slip:
+        place.fault(f"{slip.problem} {slip.action}")
+        return
+    # A stray bracket would let the filter escape from the `and` that joins arguments to it.
+    depths = list(accumulate({"(": 1, ")": -1}.get(token.keyword, 0) for token in tokens))
+    if min(depths) < 0 or depths[-1]:
+        place.fault("The brackets do not match.")
+    for token in tokens:
+        if token.shape in (Shape.WORD, Shape.NAME):
+            uses.append(Use(token.text, "filter", place))
+        elif "{{" in token.text and not whole_token(token.text):
+            place.fault("A variable must be a whole value, as in contains(Name,{{name}}).")
+    for name in tokens_in(text, place):
+        slot = rf"\{{\{{\s*{name}\s*\}}\}}"
+        is_list = re.search(rf"(?i:\bin)\s*({slot}|\(\s*{slot}\s*\))", text) is not None
+        variables.add(name, Variable(is_list=is_list), place)
+
+
+def _read_sql(template: InquiryTemplate, place: Place, variables: Variables) -> None:
+    sql = template.bound_sql
+    bare = _SQL_TEXT_OR_COMMENT.sub(" ", sql)
+    if not _ONE_SELECT.fullmatch(bare) or _WRITES.search(bare):
+        place.fault("This may write. The SQL must be exactly one SELECT.")
+    numbers = count()
+    numbered = _SQL_TOKEN.sub(lambda token: f"$variable_{next(numbers)}", template.sql)
+    if parameter_names(numbered) != {f"variable_{number}" for number in range(next(numbers))}:
+        place.fault("Write each variable as {{name}}, outside quotes: '%' || {{name}} || '%'.")
+    names = dict.fromkeys(tokens_in(template.sql, place))
+    if len({name.lower() for name in names}) < len(names):
+        place.fault("Two variables differ only in letter case, which SQL ignores.")
+    for name in names:
+        is_list = re.search(rf"(?i:\bin\s*|list_contains\(\s*)\${name}\b", bare) is not None
+        variables.add(name, Variable(is_list=is_list, omittable=True), place)

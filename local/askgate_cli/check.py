@@ -1,0 +1,60 @@
+"""`askgate check`."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from askgate.toolsets.findings import Findings
+
+Directory = Annotated[
+    Path, typer.Argument(metavar="[DIR]", envvar="TOOLSETS_DIR", help="The folder to check.")
+]
+
+
+def check(directory: Directory = Path("toolsets")) -> None:
+    """Report every fault in the toolset files. REDACT_PATTERNS and REDACT_SKIP apply."""
+    from askgate.toolsets.findings import Severity
+
+    findings, tools_by_path = _examine(directory)
+    faults = [finding for finding in findings if finding.severity is not Severity.NOTE]
+    for finding in faults:
+        typer.echo(f"fault: {finding}")
+    for finding in findings:
+        if finding.severity is Severity.NOTE:
+            typer.echo(f"note: {finding}")
+    if faults:
+        typer.echo(f"{len(faults)} fault{'s' * (len(faults) > 1)}.")
+        raise typer.Exit(1)
+    for path, names in tools_by_path.items():
+        typer.echo(f"{path}: {', '.join(names) or 'no tools'}")
+    typer.echo("No faults." if tools_by_path else "No faults, and no toolsets in mcps/.")
+
+
+def _examine(directory: Path) -> tuple["Findings", dict[str, list[str]]]:
+    # The functions take a second to import, which the other commands need not pay.
+    from askgate.masking import Masker
+    from askgate.toolsets.folder import find_files
+    from askgate.toolsets.library import Library
+    from askgate.toolsets.review import note_idle_permissions
+    from askgate_acumatica.saved.endpoints import inquiry_publisher
+    from askgate_queries.app import toolset_endpoints
+
+    masker = Masker(_words_in("REDACT_PATTERNS"), _words_in("REDACT_SKIP"))
+    library = Library(find_files(directory))
+    tools_by_path = {
+        path: [tool.name for tool in endpoint.tools]
+        for endpoints in (
+            toolset_endpoints(library, masker),
+            inquiry_publisher(library, masker).endpoints(),
+        )
+        for path, endpoint in endpoints.items()
+    }
+    note_idle_permissions(library)
+    return library.findings, tools_by_path
+
+
+def _words_in(variable: str) -> list[str]:
+    return [word for word in os.environ.get(variable, "").split(",") if word.strip()]

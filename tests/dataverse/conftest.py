@@ -61,3 +61,17 @@ def resource_text(client, uri):
 
 def resource_refusal(client, uri):
     return client.post("resources/read", {"uri": uri}).json()["error"]["data"]
+
+
+def fetch(table, inside, options=""):
+    return f'<fetch {options}><entity name="{table}">{inside}</entity></fetch>'
+
+
+def pages(client, tool, **arguments):
+    """Every result of a call that is repeated for as long as there is more."""
+    sent, returned = ("pagingCookie",) * 2 if tool == "query" else ("cursor", "nextCursor")
+    results = [client.call(tool, **arguments)]
+    while returned in results[-1]:
+        assert len(results) < 50
+        results.append(client.call(tool, **arguments, **{sent: results[-1][returned]}))
+    return results

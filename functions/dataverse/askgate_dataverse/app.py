@@ -13,13 +13,38 @@ from askgate.lambda_http import LambdaHandler
 from askgate.platform import Platform
 from askgate.sign_in import SignInAuthenticator
 from askgate.tools import Endpoint, Resource, Tool
+from askgate_dataverse.schema.tool import APPLY_SCHEMA, SCHEMA_RESOURCE
 from askgate_dataverse.settings import DataverseSettings
 from askgate_dataverse.system import Dataverse
+from askgate_dataverse.tools.audit_history import GET_AUDIT_HISTORY
+from askgate_dataverse.tools.custom_apis import LIST_CUSTOM_APIS
+from askgate_dataverse.tools.diagnostics import GET_ASYNC_JOBS, GET_PLUGIN_TRACES
+from askgate_dataverse.tools.glossary import LIST_GLOSSARY_TERMS
+from askgate_dataverse.tools.query import QUERY
+from askgate_dataverse.tools.records import CREATE_RECORD, DELETE_RECORD, UPDATE_RECORD
+from askgate_dataverse.tools.solutions import EXPORT_SOLUTION, LIST_SOLUTIONS
+from askgate_dataverse.tools.tables import DESCRIBE_TABLE, LIST_TABLES, TABLE_RESOURCE
 
 FAMILY = "dataverse"
 TOOLS: list[Tool[Dataverse, Any]] = [
+    LIST_TABLES,
+    DESCRIBE_TABLE,
+    QUERY,
+    CREATE_RECORD,
+    UPDATE_RECORD,
+    DELETE_RECORD,
+    LIST_SOLUTIONS,
+    EXPORT_SOLUTION,
+    GET_PLUGIN_TRACES,
+    GET_ASYNC_JOBS,
+    GET_AUDIT_HISTORY,
+    LIST_CUSTOM_APIS,
+    LIST_GLOSSARY_TERMS,
+    APPLY_SCHEMA,
 ]
 RESOURCES: list[Resource[Dataverse]] = [
+    TABLE_RESOURCE,
+    SCHEMA_RESOURCE,
 ]
 _INSTRUCTIONS = (
     "Answers come from Dataverse, with the signed-in user's privileges. Find a table with "

@@ -107,6 +107,6 @@ def column_type(column: Mapping[str, Any]) -> str:
 
 def label_text(label: Mapping[str, Any] | None) -> str | None:
     label = label or {}
-    chosen = label.get("UserLocalizedLabel") or next(iter(label.get("LocalizedLabels") or ()), {})
+    chosen = label.get("UserLocalizedLabel") or (label.get("LocalizedLabels") or [{}])[0]
     text: str | None = chosen.get("Label")
     return text

@@ -11,6 +11,8 @@ class Server:
     label_language: int | None
     # A table's columns can be listed by subtype, and so its choices read a subtype at a time.
     casts_column_lists: bool
+    # Tables can be found by any property, and a table's own relationships can be listed.
+    queries_definitions: bool
     # ExportSolutionAsync.
     exports_in_background: bool
     # Its system tables have all of Microsoft's columns, so those can be selected by name.
@@ -22,6 +24,7 @@ SERVERS = {
         has_own_routes=False,
         label_language=None,
         casts_column_lists=True,
+        queries_definitions=True,
         exports_in_background=True,
         has_all_system_columns=True,
     ),
@@ -29,6 +32,7 @@ SERVERS = {
         has_own_routes=True,
         label_language=1033,
         casts_column_lists=False,
+        queries_definitions=False,
         exports_in_background=False,
         has_all_system_columns=False,
     ),

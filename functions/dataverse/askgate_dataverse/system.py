@@ -1,4 +1,4 @@
-"""What the function keeps between calls. It holds no data, so none can pass between users."""
+"""What the function keeps between calls. It holds nothing that a result ever shows."""
 
 from askgate.context import Context
 from askgate.upstream import Upstream
@@ -11,6 +11,8 @@ class Dataverse:
         self.settings = settings
         self.server = SERVERS[settings.dataverse_server]
         self.upstream = Upstream("Dataverse")
+        # Each table's name column, which is fixed for life. It decides if a label is masked.
+        self.name_columns: dict[str, str] = {}
 
 
 Call = Context[Dataverse]

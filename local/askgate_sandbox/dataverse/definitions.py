@@ -40,7 +40,7 @@ def column(
 ) -> Json:
     """`kind` is AttributeTypeName without its `Type`. `properties` are the Web API's own."""
     subtype = {"Uniqueidentifier": "", **dict.fromkeys(LOOKUP_TYPES, "Lookup")}.get(kind, kind)
-    definition = {
+    definition: Json = {
         "@odata.type": f"#{CRM}{subtype}AttributeMetadata",
         "LogicalName": schema_name.lower(),
         "SchemaName": schema_name,

@@ -70,7 +70,8 @@ class _Fetch:
             cookies = [self._cookie(page - 1, one) for one in found]
             if text not in cookies:
                 raise bad_request("The paging cookie does not belong to this page.", "0x80040201")
-            start = cookies.index(text) + 1
+            # It marks a row of the main table, so that row's other linked rows are skipped.
+            start = len(cookies) - cookies[::-1].index(text)
         on_page, more = found[start : start + size], start + size < len(found)
         notes: Json = {"morerecords": more}
         if self.fetch.get("returntotalrecordcount") == "true":

@@ -25,6 +25,7 @@ def install(org: Organization) -> list[Route]:
         Route("GET", TABLE + "/Attributes", _columns),
         Route("GET", f"{TABLE}/Attributes{CAST}", _columns, "microsoft"),
         Route("GET", f"{COLUMN}(?:{CAST})?", _one_column),
+        Route("GET", TABLE + "/ManyToOneRelationships", _lookups, "microsoft"),
         Route("GET", "GlobalOptionSetDefinitions", lambda call: {"value": [*org.choices.values()]}),
         Route("GET", r"GlobalOptionSetDefinitions\(([^()]+)\)", _choice),
         Route("GET", "RelationshipDefinitions", _relationships),
@@ -111,6 +112,12 @@ def _choice(call: Call, key: str) -> Json:
 def _relationships(call: Call, cast: str | None = None) -> Json:
     condition = call.query.get("$filter", "") if call.org.server == "microsoft" else ""
     found = [r for r in call.org.relationships.values() if _is_a(r, cast) and _meets(r, condition)]
+    return {"value": [_selected(one, call.query.get("$select")) for one in found]}
+
+
+def _lookups(call: Call, key: str) -> Json:
+    name = find_table(call.org, key).name
+    found = [r for r in call.org.relationships.values() if r.get("ReferencingEntity") == name]
     return {"value": [_selected(one, call.query.get("$select")) for one in found]}
 
 

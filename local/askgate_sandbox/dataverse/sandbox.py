@@ -7,7 +7,14 @@ from starlette import routing
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
-from askgate_sandbox.dataverse import audit, metadata, records, solutions
+from askgate_sandbox.dataverse import (
+    audit,
+    choice_writes,
+    metadata,
+    metadata_writes,
+    records,
+    solutions,
+)
 from askgate_sandbox.dataverse.business_data import add_business_data
 from askgate_sandbox.dataverse.errors import ApiError, no_segment
 from askgate_sandbox.dataverse.organization import Organization, ServerName
@@ -17,6 +24,8 @@ from askgate_sandbox.identity import IdentityProvider
 
 # Each adds what it needs to the organization and returns its routes. The first match serves.
 _MODULES: list[Callable[[Organization], list[Route]]] = [
+    metadata_writes.install,
+    choice_writes.install,
     metadata.install,
     audit.install,
     solutions.install,
@@ -39,7 +48,7 @@ class DataverseSandbox:
             login: {"sub": user.id, "name": user.name, "preferred_username": login}
             for login, user in self.org.users.items()
         }
-        self.identity = IdentityProvider(f"{origin}/identity", claims)
+        self.identity = IdentityProvider(f"{origin}/identity", claims, flavour="entra")
         methods = ["GET", "POST", "PUT", "PATCH", "DELETE"]
         self.app = routing.Router(
             [
@@ -54,8 +63,8 @@ class DataverseSandbox:
             "DATAVERSE_URL": self.origin,
             "DATAVERSE_SERVER": self.org.server,
             "DATAVERSE_OIDC_ISSUER": self.identity.issuer,
-            "DATAVERSE_CLIENT_ID": "askgate",
-            "DATAVERSE_CLIENT_SECRET": "sandbox-secret",
+            "DATAVERSE_CLIENT_ID": self.identity.client_id,
+            "DATAVERSE_CLIENT_SECRET": self.identity.client_secret,
         }
 
     async def _respond(self, request: Request) -> Response:

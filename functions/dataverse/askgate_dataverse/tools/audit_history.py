@@ -1,0 +1,79 @@
+"""Who changed a record, when, and from what to what."""
+
+from pydantic import Field
+
+from askgate.arguments import Arguments
+from askgate.cursors import issue_cursor, open_cursor
+from askgate.results import Record, Result, Rows, render
+from askgate.tools import Hints, Tool
+from askgate_dataverse.history import History, Place, time_of
+from askgate_dataverse.metadata import LogicalName, entity_set
+from askgate_dataverse.presentation import Presenter
+from askgate_dataverse.privacy import refuse_masked
+from askgate_dataverse.system import Call
+from askgate_dataverse.tools.diagnostics import Take
+from askgate_dataverse.tools.records import RecordId
+from askgate_dataverse.tools.tables import TableName
+from askgate_dataverse.web_api import Json, WebApi
+
+_COLLECTION = "AuditDetailCollection"
+_NOTHING_FOUND = (
+    "No entry was found. The id may be wrong, or auditing may be off for this table or column, "
+    "so this does not show that nothing changed."
+)
+
+
+class HistoryArguments(Arguments):
+    table: TableName
+    id: RecordId
+    column: LogicalName | None = Field(default=None, description="Only changes of this column.")
+    take: Take = 20
+    cursor: str | None = Field(default=None, description="PagingCookie of the previous result.")
+
+
+async def get_audit_history(context: Call, arguments: HistoryArguments) -> Result:
+    api, platform, column = WebApi(context), context.platform, arguments.column
+    refuse_masked(platform.masker, [column] if column else [], "filter")
+    question = ["history", arguments.table, arguments.id, column]
+    place = Place(arguments.take)
+    if arguments.cursor:
+        place = open_cursor(context, question, arguments.cursor, Place)
+    history = History(api, await entity_set(api, arguments.table), arguments.id, column)
+    stretch = await history.read(place)
+
+    max_chars = platform.settings.max_result_chars
+    presenter = Presenter(api, max_text=max_chars // 5)
+    entries = stretch.entries[: arguments.take]
+    summaries = await Presenter(api).present([entry["AuditRecord"] for entry in entries])
+    details = await presenter.present([entry | {"AuditRecord": None} for entry in entries])
+    for entry, summary, detail in zip(entries, summaries, details, strict=True):
+        detail["AuditRecord"] = {
+            "auditid": summary["auditid"],
+            "createdon": time_of(entry),
+            "action": summary.get("action@label", summary.get("action")),
+            "userid": summary.get("_userid_value"),
+            "username": summary.get("_userid_value@label"),
+        }
+
+    def paging(count: int) -> Json:
+        is_cut = count < len(stretch.entries)
+        following = stretch.place.after(entries[count - 1]) if is_cut else stretch.following
+        cookie = following and issue_cursor(context, question, following)
+        return {"MoreRecords": bool(following), "PagingCookie": cookie, "TotalRecordCount": -1}
+
+    # Rows can be cut only at the top of a result. So they are measured there, then moved inside.
+    flat = Rows(details, lambda count: paging(count) | presenter.notes(), "AuditDetails")
+    count = render(flat, platform.masker, max_chars - len(f'{{"{_COLLECTION}":}}')).row_count or 0
+    result = {_COLLECTION: Record(paging(count) | {"AuditDetails": details[:count]})}
+    is_empty = not (entries or stretch.following or arguments.cursor)
+    return result | presenter.notes() | ({"note": _NOTHING_FOUND} if is_empty else {})
+
+
+GET_AUDIT_HISTORY = Tool(
+    name="get_audit_history",
+    description="Read the audit history of one record, newest first: who changed it, when, and "
+    "the old and new values. Needs the audit privileges.",
+    hints=Hints(read_only=True),
+    arguments=HistoryArguments,
+    run=get_audit_history,
+)

@@ -2,11 +2,12 @@ PYTHON ?= python3
 BIN := .venv/bin
 UV := $(BIN)/uv
 SAM := .tools/sam/bin/sam
+LAMBDA_PYTHON := .tools/lambda/bin/python
 LAMBDA_FOLDERS := layers/shared $(wildcard functions/*)
 
 export SAM_CLI_TELEMETRY := 0
 
-.PHONY: help install demo test lint format snapshots validate build deploy locks
+.PHONY: help install demo test lint format snapshots validate build test-build deploy locks
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-13s %s\n", $$1, $$2 }' Makefile
@@ -42,6 +43,9 @@ validate: $(SAM) ## Check template.yaml, without AWS
 build: $(SAM) ## Pack the functions and layers into .aws-sam/build, without Docker
 	$(SAM) build
 
+test-build: build $(LAMBDA_PYTHON) ## Run the built functions on Lambda's runtime, and the wheel
+	$(BIN)/pytest tests/built
+
 deploy: build ## Build, then deploy to your AWS account
 	$(SAM) deploy --guided
 
@@ -67,3 +71,8 @@ $(UV):
 $(SAM): | install
 	$(UV) venv --quiet --clear --python .venv .tools/sam
 	$(UV) pip install --quiet --python .tools/sam aws-sam-cli==1.170.0
+
+# Lambda's Python with its runtime client, and nothing else to import.
+$(LAMBDA_PYTHON): | install
+	$(UV) venv --quiet --clear --python cpython3.13 .tools/lambda
+	$(UV) pip install --quiet --compile-bytecode --python .tools/lambda awslambdaric==4.2.3

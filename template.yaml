@@ -391,7 +391,6 @@ Resources:
           QUERIES_AUDIENCE: !Ref QueriesAudience
           QUERIES_GROUPS_CLAIM: !Ref QueriesGroupsClaim
           DATAVERSE_URL: !Ref DataverseUrl
-          DATAVERSE_SERVER: !Ref DataverseServer
           DATAVERSE_AUTH: !Ref DataverseAuth
           DATAVERSE_OIDC_ISSUER: !Ref DataverseOidcIssuer
           DATAVERSE_CLIENT_ID: !Ref DataverseClientId

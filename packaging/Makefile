@@ -16,6 +16,7 @@ define pack
 	  --invalidation-mode unchecked-hash -s "$(ARTIFACTS_DIR)" -p $(2) "$(1)"
 endef
 
+.SILENT:
 .PHONY: tools
 tools:
 	$(MAKE) --silent -C "$(PROJECT)" install

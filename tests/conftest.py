@@ -12,7 +12,7 @@ from askgate_sandbox.wire import Wire
 from tests.support import iam
 from tests.support.stack import Stack
 
-pytest_plugins = ["tests.support.acumatica"]
+pytest_plugins = ["tests.support.acumatica", "tests.support.events"]
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[*HealthCheck]

@@ -42,7 +42,7 @@ class Visit:
 
 
 def lambda_handler(
-    settings: Settings, respond: Callable[[Visit], Awaitable[Response]], family: str = "oauth"
+    settings: Settings, respond: Callable[[Visit], Awaitable[Response]], family: str
 ) -> LambdaHandler:
     """Wrap `respond` so that no request hangs, is oversized or shows a stack trace."""
     tracing.recorder()  # Before the first AWS call, which it must see.

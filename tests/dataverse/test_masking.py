@@ -20,6 +20,7 @@ def _more_secrets(dataverse):
     org.tables["contact"].add(
         column("acme_Wage", "Picklist", options={9: "Band Nine"}),
         lookup("acme_TravellerId", "acme_traveller"),
+        column("acme_TravellerIdName", AttributeOf="acme_travellerid"),
     )
     traveller = org.insert("acme_traveller", acme_passportnumber="7741-PRIVATE")
     mia = Reference("contact", MIA)
@@ -85,6 +86,7 @@ def test_a_masked_column_decides_nothing_in_odata(dataverse):
         "$filter=contact_customer_contacts/any(c:c/annualincome gt 1)",
         "$filter=contains(changedata,'71000')",
         "$orderby=firstname,birthdate desc",
+        "$orderby=_acme_travellerid_value",
         "$apply=aggregate(annualincome with max as most)",
         "$apply=groupby((acme_wage))",
         "$expand=contact_customer_contacts($select=firstname;$filter=annualincome gt 1)",
@@ -112,6 +114,8 @@ def test_a_masked_column_decides_nothing_in_fetchxml(dataverse):
         (condition('attribute="annualincome" value="1"'), "", "masked_column"),
         (condition('attribute="createdon" valueof="c.birthdate"'), "", "masked_column"),
         (condition('attribute="acme_wagename" value="B"'), "", "masked_column"),
+        ('<attribute name="acme_travelleridname"/>', "", "masked_column"),
+        ('<order attribute="acme_travellerid"/>', "", "masked_column"),
         ('<order attribute="birthdate"/>', "", "masked_column"),
         ('<attribute name="annualincome" alias="x"/>', "", "masked_column"),
         ('<attribute name="birthdate"/>', 'distinct="true"', "masked_column"),
@@ -128,6 +132,11 @@ def test_a_masked_column_decides_nothing_in_fetchxml(dataverse):
 def test_a_masked_word_inside_a_text_is_only_text(dataverse):
     result = dataverse.admin.call("query", odata="accounts?$filter=name eq 'salary @ 5%'")
     assert result["records"] == []
+
+
+def test_a_lookup_with_a_harmless_name_can_be_sorted_by(dataverse):
+    result = dataverse.admin.call("query", odata="contacts?$orderby=_parentcustomerid_value")
+    assert result["records"][0]["_parentcustomerid_value@label"] == "Alder Mills"
 
 
 def test_the_operator_can_mask_and_unmask(dataverse):

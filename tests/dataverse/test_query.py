@@ -276,4 +276,4 @@ def test_a_lookup_to_a_table_that_cannot_be_looked_up_keeps_its_id_only(datavers
     dataverse.wire.fail("LogicalName='systemuser'", 403)
     result = dataverse.admin.call("query", odata="accounts?$select=_createdby_value&$top=1")
     assert result["records"][0]["_createdby_value"] == guid("ben")
-    assert "Ben Carter" not in str(result)
+    assert result["records"][0]["_createdby_value@label"] == "[REDACTED]"

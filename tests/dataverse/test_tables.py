@@ -1,6 +1,6 @@
 import json
 
-import pytest
+from starlette.responses import FileResponse
 
 from askgate_sandbox.dataverse.definitions import CRM, column, label
 from askgate_sandbox.dataverse.organization import Table
@@ -155,10 +155,15 @@ def test_a_recorded_system_table_is_described(dataverse):
     assert not any("readOnly" in one or "masked" in one for one in columns.values())
 
 
-@pytest.mark.parametrize(
-    ("name", "kind"),
-    [("cdsify_file1", "File"), ("cdsify_image1", "Image"), ("cdsify_image1_url", None)],
-)
-def test_a_recorded_custom_table_keeps_its_file_and_image_columns(dataverse, name, kind):
+def test_a_recorded_custom_table_keeps_its_file_and_image_columns(dataverse):
     columns = described_sample(dataverse, "metadata-custom-table.json")
-    assert columns.get(name, {}).get("type") == kind
+    assert (columns["cdsify_file1"]["type"], columns["cdsify_image1"]["type"]) == ("File", "Image")
+    assert not {"cdsify_file1_name", "cdsify_image1_url"} & set(columns)
+
+
+def test_a_recorded_reply_that_holds_no_table_is_not_taken_for_one(dataverse):
+    dataverse.wire.fail(
+        "EntityDefinitions", FileResponse(sample("dataverse/json/metadata-empty.json"))
+    )
+    refusal = dataverse.admin.refusal("describe_table", table="account")
+    assert refusal["error"] == "upstream_bad_reply"

@@ -20,7 +20,7 @@ _NOT_A_NAME = "must be a logical name, such as account: letters, digits and unde
 _COLUMNS_AT_ONCE = 10
 
 
-def _logical_name(text: str) -> str:
+def as_logical_name(text: str) -> str:
     if not NAME.fullmatch(text.strip()):
         raise ValueError(_NOT_A_NAME)
     return text.strip().lower()
@@ -33,13 +33,13 @@ def as_guid(text: str) -> str:
         raise ValueError("must be a GUID, such as 6f9619ff-8b86-d011-b42d-00c04fc964ff") from None
 
 
-LogicalName = Annotated[str, AfterValidator(_logical_name)]
+LogicalName = Annotated[str, AfterValidator(as_logical_name)]
 Guid = Annotated[str, AfterValidator(as_guid)]
 
 
 def table_path(table: str) -> str:
     try:
-        return f"EntityDefinitions(LogicalName='{_logical_name(table)}')"
+        return f"EntityDefinitions(LogicalName='{as_logical_name(table)}')"
     except ValueError:
         raise invalid_arguments(f"A table's name {_NOT_A_NAME}.") from None
 
@@ -91,7 +91,9 @@ async def _choices(api: WebApi, path: str, columns: list[Json]) -> list[Json]:
         casts = sorted(set(map(cast, columns)))
         lists = await together(*(api.get_all(f"{path}/{name}", query) for name in casts))
         return [column for found in lists for column in found]
-    paths = [f"{path}(LogicalName='{_logical_name(c['LogicalName'])}')/{cast(c)}" for c in columns]
+    paths = [
+        f"{path}(LogicalName='{as_logical_name(c['LogicalName'])}')/{cast(c)}" for c in columns
+    ]
     typed: list[Json] = []
     for start in range(0, len(paths), _COLUMNS_AT_ONCE):
         batch = paths[start : start + _COLUMNS_AT_ONCE]

@@ -6,14 +6,11 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
-from askgate.errors import Refusal
 from askgate.masking import REDACTED, mask_text
-from askgate_dataverse.faults import ServerRefusal
-from askgate_dataverse.metadata import read_table
-from askgate_dataverse.privacy import is_masked
-from askgate_dataverse.web_api import Json, WebApi, together
+from askgate_dataverse.privacy import has_masked_name, is_masked, learn_name_columns
+from askgate_dataverse.web_api import Json, WebApi
 
-FORMATTED = "OData.Community.Display.V1.FormattedValue"
+_FORMATTED = "OData.Community.Display.V1.FormattedValue"
 _LOOKUP_TABLE = "Microsoft.Dynamics.CRM.lookuplogicalname"
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(T.*)?")
 _SEPARATED_DIGITS = re.compile(r"[-\d\s.,']+")
@@ -21,7 +18,7 @@ _SEPARATED_DIGITS = re.compile(r"[-\d\s.,']+")
 
 def prefer(*more_annotations: str, page_size: int | None = None) -> dict[str, str]:
     """The header that asks for labels, and for the table behind each lookup."""
-    annotations = ",".join((FORMATTED, _LOOKUP_TABLE, *more_annotations))
+    annotations = ",".join((_FORMATTED, _LOOKUP_TABLE, *more_annotations))
     paging = f",odata.maxpagesize={page_size}" if page_size else ""
     return {"Prefer": f'odata.include-annotations="{annotations}"{paging}'}
 
@@ -37,33 +34,18 @@ class Presenter:
     partial: set[str] = field(default_factory=set)
 
     async def present(self, rows: list[Json]) -> list[Json]:
-        known = self.api.context.system.name_columns
-        await together(*map(self._learn_name_column, set(_lookup_tables(rows)) - set(known)))
+        await learn_name_columns(self.api, set(_lookup_tables(rows)))
         return [self._row(row) for row in rows]
 
     def notes(self) -> Json:
         return {"maskedColumns": sorted(self.masked)} if self.masked else {}
 
-    def label(self, row: Json, column: str) -> str | None:
-        """A lookup's label is its target's name column, which may itself be masked."""
-        if table := row.get(f"{column}@{_LOOKUP_TABLE}"):
-            name_column = self.api.context.system.name_columns.get(table)
-            if name_column is None:
-                return None
-            if is_masked(self.api.context.platform.masker, name_column):
-                self.masked.add(f"{column}@label")
-                return REDACTED
-        return row.get(f"{column}@{FORMATTED}")
-
-    async def _learn_name_column(self, table: str) -> None:
-        try:
-            definition = await read_table(self.api, table, "PrimaryNameAttribute")
-        except Refusal as refusal:
-            if not isinstance(refusal, ServerRefusal) and refusal.code != "unknown_table":
-                raise
-        else:
-            name_column = definition.get("PrimaryNameAttribute") or ""
-            self.api.context.system.name_columns[table] = name_column
+    def _label(self, row: Json, column: str) -> str | None:
+        label, table = row.get(f"{column}@{_FORMATTED}"), row.get(f"{column}@{_LOOKUP_TABLE}")
+        if label and table and has_masked_name(self.api.context, table):
+            self.masked.add(f"{column}@label")
+            return REDACTED
+        return label
 
     def _row(self, row: Json) -> Json:
         shown: Json = {}
@@ -79,7 +61,7 @@ class Presenter:
 
     def _cell(self, row: Json, key: str, value: Any) -> Json:
         cell = {key: self._nested(value)}
-        if (label := self.label(row, key)) and _says_more(label, value):
+        if (label := self._label(row, key)) and _says_more(label, value):
             cell[f"{key}@label"] = label
         if table := row.get(f"{key}@{_LOOKUP_TABLE}"):
             cell[f"{key}@table"] = table

@@ -7,8 +7,6 @@ from dataclasses import dataclass
 class Server:
     # /admin/schema and /authoring/workflows, beside the Web API.
     has_own_routes: bool
-    # The one language of its labels, or None where the organization chooses.
-    label_language: int | None
     # A table's columns can be listed by subtype, and so its choices read a subtype at a time.
     casts_column_lists: bool
     # Tables can be found by any property, and a table's own relationships can be listed.
@@ -22,7 +20,6 @@ class Server:
 SERVERS = {
     "microsoft": Server(
         has_own_routes=False,
-        label_language=None,
         casts_column_lists=True,
         queries_definitions=True,
         exports_in_background=True,
@@ -30,7 +27,6 @@ SERVERS = {
     ),
     "xrmverse": Server(
         has_own_routes=True,
-        label_language=1033,
         casts_column_lists=False,
         queries_definitions=False,
         exports_in_background=False,

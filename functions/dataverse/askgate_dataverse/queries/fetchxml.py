@@ -37,6 +37,7 @@ class FetchQuery:
         uses = list(_column_uses(fetch))
         self.names = {name for name, _ in uses}
         self.deciding_names = {name for name, decides in uses if decides}
+        self.sorting_names = {order.get("attribute", "") for order in fetch.iter("order")}
 
     def first_page(self, size: int | None) -> Page:
         if size and (self._top or self._is_aggregate):

@@ -31,6 +31,9 @@ class Query(Protocol):
     def deciding_names(self) -> set[str]:
         """Those that do more than select a column under its own name."""
 
+    @property
+    def sorting_names(self) -> set[str]: ...
+
     def first_page(self, size: int | None) -> Page: ...
 
     def request(self, page: Page) -> tuple[dict[str, str], dict[str, str]]:

@@ -36,6 +36,7 @@ class ODataQuery:
         self._top = row_limit("$top", self._options.get("$top"))
         bare = {name: _without_literals(name, value) for name, value in self._options.items()}
         self.names = _words(bare.values())
+        self.sorting_names = _words([bare.get("$orderby", "")])
         bare["$select"] = ""
         bare["$expand"] = _NESTED_SELECT.sub("", bare.get("$expand", ""))
         self.deciding_names = _words(bare.values())

@@ -12,14 +12,15 @@ from askgate.errors import Refusal
 from askgate.results import Result, Rows
 from askgate.tools import Hints, Tool
 from askgate_dataverse.listing import without_empty
-from askgate_dataverse.metadata import entity_set_of, read_table, table_path
+from askgate_dataverse.metadata import entity_set_of, read_table
 from askgate_dataverse.presentation import Presenter
 from askgate_dataverse.privacy import refuse_masked
+from askgate_dataverse.queries.columns import Columns
 from askgate_dataverse.queries.fetchxml import FetchQuery
 from askgate_dataverse.queries.model import MAX_ROWS, SERVER_LIMIT, Page, Query
 from askgate_dataverse.queries.odata import ODataQuery, not_an_entity_set
 from askgate_dataverse.system import Call
-from askgate_dataverse.web_api import Json, WebApi, rows_in, text_literal, together
+from askgate_dataverse.web_api import Json, WebApi, rows_in, text_literal
 
 _MAX_QUERY_CHARS = 50_000
 _MAX_LINKS = 15
@@ -63,10 +64,10 @@ async def query(context: Call, arguments: QueryArguments) -> Result:
         at = open_cursor(context, question, arguments.paging_cookie, _Position)
 
     table = await _table_of(api, checked)
-    reply, secured = await together(
-        api.get(entity_set_of(table), *checked.request(at.page)),
-        _secured_columns(api, checked, table),
-    )
+    linked = checked.linked_tables if isinstance(checked, FetchQuery) else []
+    columns = await Columns.of(api, {table["LogicalName"], *linked})
+    await columns.refuse_masked_lookup_names(checked)
+    reply = await api.get(entity_set_of(table), *checked.request(at.page))
     rows, following = rows_in(reply), checked.page_after(at.page, reply)
     identities = [row.get(table["PrimaryIdAttribute"], row) for row in rows]
     if at.shown and _fingerprint(identities[: at.shown]) != at.fingerprint:
@@ -79,8 +80,8 @@ async def query(context: Call, arguments: QueryArguments) -> Result:
     presenter = Presenter(api)
     records = await presenter.present(rows[at.shown :][: arguments.page_size or at.page.size])
     notes = presenter.notes() | _total(checked, reply)
-    secured_names = secured["columns"] & _plain({*checked.names, *(k for r in rows for k in r)})
-    warnings = _warnings(checked, presenter, secured_names, len(rows), following)
+    secured = columns.secured_among(checked.names.union(*rows))
+    warnings = _warnings(checked, presenter, secured, len(rows), following)
 
     def envelope(count: int) -> Json:
         shown, position = at.shown + count, following and _Position(following)
@@ -120,17 +121,6 @@ async def _table_of(api: WebApi, checked: FetchQuery | ODataQuery) -> Json:
         if table["LogicalName"] == name.lower():
             hint = f" That table's entity set is {table.get('EntitySetName')}."
     raise not_an_entity_set(name, hint)
-
-
-async def _secured_columns(api: WebApi, checked: Query, table: Json) -> Json:
-    linked = checked.linked_tables if isinstance(checked, FetchQuery) else []
-    paths = sorted({f"{table_path(name)}/Attributes" for name in (table["LogicalName"], *linked)})
-    lists = await together(*(api.get_all(p, {"$select": "LogicalName,IsSecured"}) for p in paths))
-    return {"columns": {c["LogicalName"] for found in lists for c in found if c.get("IsSecured")}}
-
-
-def _plain(names: set[str]) -> set[str]:
-    return {name.rpartition(".")[2].removeprefix("_").removesuffix("_value") for name in names}
 
 
 def _total(checked: Query, reply: Json) -> Json:

@@ -10,6 +10,7 @@ from askgate import exactjson
 from askgate.masking import Masker
 from askgate.results import Result
 from askgate.tools import READ_ONLY, Resource, Tool
+from askgate_dataverse.faults import unexpected_reply
 from askgate_dataverse.knowledge import Knowledge
 from askgate_dataverse.listing import ListArguments, listed, without_empty
 from askgate_dataverse.metadata import (
@@ -71,6 +72,8 @@ async def read_table_resource(context: Call, variables: Mapping[str, str]) -> st
 async def _description(context: Call, name: str) -> Json:
     api = WebApi(context)
     table = await read_table(api, name)
+    if "LogicalName" not in table:
+        raise unexpected_reply("the table's definition")
 
     async def from_metadata() -> Json:
         return {"columns": await read_columns(api, name)}

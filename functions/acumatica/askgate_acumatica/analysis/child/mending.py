@@ -1,0 +1,276 @@
+"""Rewriting the few things that DuckDB computes otherwise than a bookkeeper would.
+
+Each rule looks at the types of an expression's operands. The parsed tree has none, so operands
+are wrapped in a numbered marker, and their types are read off the plan of that probe.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from zlib import crc32
+
+import msgspec
+
+from askgate_acumatica.analysis.child.plan import (
+    INTEGERS,
+    is_cast,
+    scale_of,
+    text_constant,
+    type_of,
+)
+from askgate_acumatica.analysis.child.statement import Statement, invalid_sql
+from askgate_acumatica.analysis.child.syntax import Node, nodes, rebuilt
+
+SIGNIFICANT_DIGITS, DECIMALS = 15, 12
+
+_WIDE = f"DECIMAL(38,{DECIMALS})"
+# 2.01 / 2 is just under 1.005 in binary, and would round to 1.00. Its leading digits are right.
+_SETTLED = f"printf('%.{SIGNIFICANT_DIGITS}g', $1)::{_WIDE}"
+_MARK = "askgate:"
+_ROUNDING = {"round", "floor", "ceil", "ceiling", "trunc"}
+_INTERPOLATING = {"median", "quantile_cont", "mad"}
+_COMPENSATED = {"sum": "fsum", "avg": "favg", "mean": "favg"}
+_CHOOSING = {"greatest", "least", "ifnull", "if"}
+_CASE_SENSITIVE = {"ends_with", "suffix"}
+_MENDED_FUNCTIONS = {
+    *(*_ROUNDING, *_INTERPOLATING, *_COMPENSATED, *_CHOOSING, *_CASE_SENSITIVE),
+    *("//", "timezone"),
+}
+_OPERAND_KEYS = {
+    "COMPARISON": ("left", "right"),
+    "BETWEEN": ("input", "lower", "upper"),
+    "CAST": ("child",),
+}
+
+# Where an operand sits: the object or list that holds it, and its key there.
+Slot = tuple[Node, str] | tuple[list[Node], int]
+
+
+def mended(statement: Statement) -> Statement:
+    return statement.with_tree(rebuilt(statement.tree, _Mender(statement).mend))
+
+
+def refuse_silent_rounding(statement: Statement) -> None:
+    """Where decimals of two scales meet and no rule has helped, DuckDB drops digits."""
+    for cast in filter(is_cast, nodes(_probe(statement, only="CAST"))):
+        (operand,) = cast["children"]
+        scale, target = scale_of(type_of(operand)), type_of(cast)
+        if target["id"] == "DECIMAL" and scale_of(target) < scale and not _marker(operand):
+            raise invalid_sql(
+                f"The SQL mixes numbers of {scale_of(target)} and {scale} decimals in a way that "
+                "would round the longer ones.",
+                f"Cast all alternatives of the CASE, list or UNION to DECIMAL(38,{scale}).",
+            )
+
+
+class _Mender:
+    def __init__(self, statement: Statement) -> None:
+        self._expression = statement.expression
+        self._types: dict[str, list[Node]] = defaultdict(list)
+        for node in nodes(_probe(statement)):
+            if (marker := _marker(node)) and type_of(node) not in self._types[marker]:
+                self._types[marker].append(type_of(node))
+
+    def mend(self, node: Node, copy: Node) -> Node:
+        if node.get("type") == "SET_OPERATION_NODE":
+            for before, after in zip(_union_columns(node), _union_columns(copy), strict=True):
+                self._align_scales(after, self._types_at(before))
+            return copy
+        slots, types = _slots(copy), self._types_at(_slots(node))
+        function = _function(node)
+        if not slots:
+            return copy
+        if node["class"] == "CAST":
+            return self._cast(copy, types[0])
+        if node["class"] == "CASE" or node["type"] == "OPERATOR_COALESCE" or function in _CHOOSING:
+            self._align_scales(slots, types)
+        elif function:
+            return self._call(copy, function, slots, [kind["id"] for kind in types])
+        else:
+            self._comparison(slots, [kind["id"] for kind in types])
+        return copy
+
+    def _comparison(self, slots: list[Slot], types: list[str]) -> None:
+        self._wrap_each(slots, types, "DOUBLE", _SETTLED)
+        for slot in slots if "DATE" in types else ():
+            # Beside a DATE this text would lose its time, and `<` would lose the day.
+            if "23:59" in _at(slot).get("literal", {}).get("text", ""):
+                self._wrap(slot, "$1::TIMESTAMP")
+
+    def _call(self, call: Node, function: str, slots: list[Slot], types: list[str]) -> Node:
+        operands = [_at(slot) for slot in slots]
+        if function in _ROUNDING and types[0] == "DOUBLE" and _all_plain(operands[1:]):
+            self._wrap(slots[0], _SETTLED)
+            return self._instead_of(call, "$1::DOUBLE", call)
+        if function == "//" and {"DECIMAL", "DOUBLE"} & set(types):
+            quotient = self._expression(_SETTLED, self._expression("$1 / $2", *operands))
+            return self._instead_of(call, "trunc($1)", quotient)
+        if function == "timezone" and len(slots) == 2:
+            return self._shifted(call, operands[1], types[1])
+        if function in _COMPENSATED and types[0] == "DOUBLE":
+            name = _COMPENSATED[function]
+            return call | {"function_name": name, "qualified_name": {"path": [name]}}
+        if function in _INTERPOLATING:
+            # The midpoint of two decimals would be cut to their own scale.
+            values = slots[-1:] if _orders(call) else slots[:1]
+            self._wrap_each(values, [types[slots.index(values[0])]], "DECIMAL", "$1::DOUBLE")
+        if function in _CASE_SENSITIVE:
+            for slot in slots:
+                self._wrap(slot, "lower($1)")
+        return call
+
+    def _shifted(self, call: Node, operand: Node, kind: str) -> Node:
+        if not any(node.get("class") == "COLUMN_REF" for node in nodes(operand)):
+            return call
+        inner = operand["child"] if operand["class"] == "CAST" else operand
+        is_timestamp_cast = inner is not operand and kind.startswith("TIMESTAMP")
+        inner_kind = self._type(inner)["id"] if is_timestamp_cast else kind
+        if inner_kind == "DATE":
+            return self._instead_of(call, "$1::TIMESTAMP", operand)
+        if kind == "TIMESTAMP" and (is_timestamp_cast or _function(operand) == "timezone"):
+            raise invalid_sql(
+                "Date-times already have a zone (UTC), so this would shift them the wrong way.",
+                "Apply one AT TIME ZONE to the column itself: Created AT TIME ZONE 'Asia/Tokyo'.",
+            )
+        return call
+
+    def _cast(self, cast: Node, operand_type: Node) -> Node:
+        target, kind = cast["type_expr"], operand_type["id"]
+        name = str(target.get("type_name", "")).upper()
+        if name in ("FLOAT", "REAL", "FLOAT4"):
+            return cast | {"type_expr": self._expression("0::DOUBLE")["type_expr"]}
+        is_decimal = name in ("DECIMAL", "NUMERIC", "DEC")
+        if kind == "DOUBLE" and (is_decimal or name in (*INTEGERS, "INT")):
+            self._wrap((cast, "child"), _SETTLED)
+        if is_decimal and not target.get("children"):
+            # A bare DECIMAL has three decimals, which nobody means by it.
+            scale = scale_of(operand_type) if kind in ("DECIMAL", *INTEGERS) else DECIMALS
+            return cast | {"type_expr": self._expression(f"0::DECIMAL(38,{scale})")["type_expr"]}
+        return cast
+
+    def _align_scales(self, slots: list[Slot], types: list[Node]) -> None:
+        """Of two wide decimals DuckDB keeps the shorter scale, and rounds the other to it."""
+        scale = max(map(scale_of, types))
+        for slot, kind in zip(slots, types, strict=True):
+            if kind["id"] in ("DECIMAL", "HUGEINT") and scale_of(kind) < scale:
+                self._wrap(slot, f"$1::DECIMAL(38,{scale})")
+
+    def _wrap_each(self, slots: list[Slot], types: list[str], wanted: str, template: str) -> None:
+        for slot, kind in zip(slots, types, strict=True):
+            if kind == wanted:
+                self._wrap(slot, template)
+
+    def _wrap(self, slot: Slot, template: str) -> None:
+        _put(slot, self._expression(template, _at(slot)))
+
+    def _instead_of(self, node: Node, template: str, operand: Node) -> Node:
+        return self._expression(template, operand) | {"alias": node["alias"]}
+
+    def _types_at(self, slots: list[Slot]) -> list[Node]:
+        return [self._type(_at(slot)) for slot in slots]
+
+    def _type(self, operand: Node) -> Node:
+        found = self._types.get(_fingerprint(operand), [])
+        # Equal text can have two types in two subqueries. Decimals then share the longer scale.
+        if found and all(kind["id"] == found[0]["id"] for kind in found):
+            return max(found, key=scale_of)
+        return {"id": "UNKNOWN"}
+
+
+def _probe(statement: Statement, only: str | None = None) -> Node:
+    def mark(node: Node, copy: Node) -> Node:
+        if only and node.get("class") != only:
+            return copy
+        for before, after in zip(_all_slots(node), _all_slots(copy), strict=True):
+            if _has_own_type(_at(before)):
+                template = f"CASE WHEN '{_fingerprint(_at(before))}' IS NULL THEN NULL ELSE $1 END"
+                _put(after, statement.expression(template, _at(after)))
+        return copy
+
+    return statement.with_tree(rebuilt(statement.tree, mark)).plan()
+
+
+def _marker(expression: Node) -> str | None:
+    for check in expression.get("case_checks", ()):
+        for operand in check["when_expr"].get("children", ()):
+            if (text := text_constant(operand)) and text.startswith(_MARK):
+                return text
+    return None
+
+
+def _fingerprint(operand: Node) -> str:
+    """Equal for equal expressions, so that a marked one still matches its twin in GROUP BY."""
+
+    def bare(_: Node, copy: Node) -> Node:
+        return {k: v for k, v in copy.items() if not k.startswith(("query_location", "alias"))}
+
+    return f"{_MARK}{crc32(msgspec.json.encode(rebuilt(operand, bare)).lower())}"
+
+
+def _has_own_type(operand: Node) -> bool:
+    """Text, null and whole literals adapt to their place, and would stop doing so if marked."""
+    if operand["class"] == "CONSTANT":
+        return bool(operand["literal"]["kind"] == "NUMERIC")
+    return operand["class"] not in ("PARAMETER", "STAR", "COLLATE")
+
+
+def _all_plain(operands: list[Node]) -> bool:
+    return not any(node.get("class") == "COLUMN_REF" for node in nodes(operands))
+
+
+def _function(node: Node) -> str:
+    return str(node.get("function_name", "")).lower()
+
+
+def _orders(call: Node) -> list[Node]:
+    return list((call.get("order_bys") or {}).get("orders", ()))
+
+
+def _all_slots(node: Node) -> list[Slot]:
+    if node.get("type") == "SET_OPERATION_NODE":
+        return [slot for column in _union_columns(node) for slot in column]
+    return _slots(node)
+
+
+def _slots(node: Node) -> list[Slot]:
+    """The operands of an expression that some rule applies to."""
+    kind = node.get("class")
+    if kind in _OPERAND_KEYS:
+        return [(node, key) for key in _OPERAND_KEYS[kind]]
+    if kind == "CASE":
+        return [*((check, "then_expr") for check in node["case_checks"]), (node, "else_expr")]
+    if kind == "OPERATOR" and node["type"] in ("OPERATOR_COALESCE", "COMPARE_IN", "COMPARE_NOT_IN"):
+        return [(node["children"], place) for place in range(len(node["children"]))]
+    if _function(node) in _MENDED_FUNCTIONS and not node.get("schema"):
+        ordered = _orders(node) if _function(node) in _INTERPOLATING else []
+        return [(holder, "expression") for holder in (*node["arguments"], *ordered)]
+    return []
+
+
+def _union_columns(union: Node) -> list[list[Slot]]:
+    lists = [select.get("select_list", []) for select in _selects(union)]
+    is_plain = all(item["class"] != "STAR" for items in lists for item in items)
+    if union["setop_type"] == "UNION_BY_NAME" or not is_plain or len(set(map(len, lists))) > 1:
+        return []
+    return [[(items, place) for items in lists] for place in range(len(lists[0]))]
+
+
+def _selects(node: Node) -> Iterator[Node]:
+    if node["type"] != "SET_OPERATION_NODE":
+        yield node
+        return
+    for branch in node.get("children") or (node["left"], node["right"]):
+        yield from _selects(branch)
+
+
+def _at(slot: Slot) -> Node:
+    holder, key = slot
+    return holder[key]  # type: ignore[index]
+
+
+def _put(slot: Slot, wrapper: Node) -> None:
+    """A wrapped item of a select list keeps its name."""
+    holder, key = slot
+    operand = _at(slot)
+    is_listed = isinstance(holder, list) and operand["class"] == "COLUMN_REF"
+    name = operand["alias"] or (operand["column_names"][-1] if is_listed else "")
+    holder[key] = wrapper | {"alias": name}  # type: ignore[index]

@@ -1,0 +1,101 @@
+"""DuckDB in a child process, which serves one question and is then killed."""
+
+import asyncio
+import os
+import pickle
+import sys
+from asyncio.subprocess import DEVNULL, PIPE
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from typing import TypeVar
+
+import msgspec
+
+from askgate.deadline import Deadline
+from askgate.errors import NOT_AN_EMPTY_RESULT, Refusal
+from askgate_acumatica.analysis.messages import (
+    REPLY_LENGTHS,
+    Answered,
+    Bind,
+    Bound,
+    Failed,
+    Load,
+    Run,
+)
+
+# Without an environment the child cannot find the dependencies, so it is told where they are.
+_START = (
+    "import sys; sys.path[:] = sys.argv[1:]; "
+    "from askgate_acumatica.analysis.child.main import serve; serve()"
+)
+_replies = msgspec.json.Decoder(Bound | Answered | Failed)
+
+ReplyT = TypeVar("ReplyT", Bound, Answered)
+
+
+class OutOfTime(Refusal):
+    def __init__(self) -> None:
+        super().__init__(
+            "sql_timeout",
+            f"The SQL did not finish in time. {NOT_AN_EMPTY_RESULT}",
+            "Simplify it (look for a join that pairs every row with every other), or narrow "
+            "filterExpression.",
+        )
+
+
+@dataclass(frozen=True)
+class Engine:
+    requests: asyncio.StreamWriter
+    replies: asyncio.StreamReader
+
+    def tell(self, request: Bind | Load | Run) -> None:
+        """Returns at once, so the child loads one page while the next is fetched."""
+        if not self.requests.is_closing():
+            self.requests.write(pickle.dumps(request))
+
+    async def ask(
+        self, request: Bind | Run, kind: type[ReplyT], deadline: Deadline
+    ) -> tuple[ReplyT, bytes]:
+        self.tell(request)
+        try:
+            async with asyncio.timeout(deadline.remaining):
+                lengths = REPLY_LENGTHS.unpack(await self.replies.readexactly(REPLY_LENGTHS.size))
+                head, body = [await self.replies.readexactly(length) for length in lengths]
+        except TimeoutError:
+            raise OutOfTime from None
+        except asyncio.IncompleteReadError:
+            raise Refusal(
+                "sql_failed",
+                f"The SQL engine stopped, probably for lack of memory. {NOT_AN_EMPTY_RESULT}",
+                "Simplify the SQL, or narrow filterExpression.",
+            ) from None
+        reply = _replies.decode(head)
+        if isinstance(reply, Failed):
+            problem = f"{reply.problem} {NOT_AN_EMPTY_RESULT}"
+            raise Refusal(reply.code, problem, reply.action, **reply.details)
+        assert isinstance(reply, kind)
+        return reply, body
+
+
+@asynccontextmanager
+async def running_engine() -> AsyncIterator[Engine]:
+    # Lambda's Python may need this to find its own library. The child drops it once it runs.
+    loader = {name: os.environ[name] for name in ["LD_LIBRARY_PATH"] if name in os.environ}
+    process = await asyncio.create_subprocess_exec(
+        *(sys.executable, "-I", "-S", "-B", "-c", _START, *filter(None, sys.path)),
+        env=loader,
+        stdin=PIPE,
+        stdout=PIPE,
+        stderr=DEVNULL,
+    )
+    assert process.stdin is not None
+    assert process.stdout is not None
+    try:
+        yield Engine(process.stdin, process.stdout)
+    finally:
+        with suppress(ProcessLookupError):
+            process.kill()
+        # A reply that is left unread would keep the pipe, and so the wait, open.
+        await process.stdout.read()
+        await process.wait()

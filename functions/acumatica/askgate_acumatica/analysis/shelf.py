@@ -1,0 +1,35 @@
+"""Rows that wait for the next call, encrypted in the private bucket."""
+
+import secrets
+import zlib
+from typing import TypeVar
+
+import msgspec
+
+from askgate.crypto import digest
+from askgate.errors import StateUnavailable
+from askgate_acumatica.system import AcumaticaContext
+
+T = TypeVar("T")
+
+
+def shelve(context: AcumaticaContext, value: object) -> str:
+    """Returns a key. Nothing is ever overwritten, so a cursor can be used twice."""
+    key = f"scans/{secrets.token_urlsafe(16)}"
+    packed = zlib.compress(msgspec.msgpack.encode(value), level=1)
+    context.platform.bucket.put(key, context.platform.sealer.seal(packed, _label(context, key)))
+    return key
+
+
+def unshelve(context: AcumaticaContext, key: str, kind: type[T]) -> T:
+    try:
+        packed = context.platform.sealer.open(
+            context.platform.bucket.get(key), _label(context, key)
+        )
+    except ValueError:
+        raise StateUnavailable("S3") from None
+    return msgspec.msgpack.decode(zlib.decompress(packed), type=kind)
+
+
+def _label(context: AcumaticaContext, key: str) -> str:
+    return f"{key}#{digest(context.caller.user)}"

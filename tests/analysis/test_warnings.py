@@ -1,0 +1,150 @@
+import pytest
+
+from tests.analysis.asking import add_lines, ask
+
+REPEATED = [
+    "SELECT sum(Total) FROM inquiry",
+    "SELECT Customer, round(avg(i.total), 2) FROM inquiry i GROUP BY ALL",
+    "WITH a AS (SELECT Total * 1.2 AS t FROM inquiry), b AS (FROM a) SELECT sum(t) FROM b",
+    "SELECT sum(CASE WHEN Customer = 'C1' THEN coalesce(Total, 0) END) FROM inquiry",
+    "SELECT sum(Total) OVER (PARTITION BY Customer) FROM inquiry",
+    "SELECT sum(Total - Amount) FROM inquiry",
+    "SELECT sum(Total) FROM (SELECT DISTINCT OrderNbr, Item, Total FROM inquiry)",
+    "SELECT sum(DISTINCT Total) FROM inquiry",
+    "SELECT sum(t) FROM (SELECT Total t FROM inquiry UNION ALL SELECT Amount FROM inquiry)",
+    "SELECT Customer FROM inquiry GROUP BY 1 HAVING sum(Total) > 5",
+    "SELECT (SELECT sum(Total) FROM inquiry b WHERE b.Customer = a.Customer) FROM inquiry a",
+    "FROM inquiry PIVOT (sum(Total) FOR Customer IN ('C1', 'C2') GROUP BY Currency)",
+]
+MIXED = [
+    "SELECT sum(DocAmount) FROM inquiry",
+    "SELECT year(Date), avg(DocAmount * Qty) FROM inquiry GROUP BY 1",
+    "SELECT sum(s) FROM (SELECT Currency, sum(DocAmount) s FROM inquiry GROUP BY 1)",
+    "SELECT Currency, sum(DocAmount) FROM inquiry GROUP BY ROLLUP (Currency)",
+    "SELECT sum(DocAmount) / sum(sum(DocAmount)) OVER () FROM inquiry GROUP BY Currency",
+    "SELECT sum(DocAmount) FROM inquiry WHERE Currency IN ('USD', 'EUR')",
+]
+OTHERS = {
+    "SELECT sum(ItemCost) FROM inquiry": "repeated_value ItemCost",
+    "SELECT sum(DiscPct) FROM inquiry": "percentage DiscPct",
+    "SELECT avg(p) FROM (SELECT DiscPct / 100 AS p FROM inquiry)": "percentage DiscPct",
+    "SELECT avg(100 * Freight / Amount) FROM inquiry": "percentage Freight",
+    "SELECT sum(Amount + Freight) FROM inquiry": "null_in_sum Freight",
+    "SELECT sum(a.Amount) FROM inquiry a JOIN inquiry b USING (Item)": "repeated_by_join Amount",
+    "FROM inquiry WHERE Customer NOT IN (SELECT Agent FROM inquiry)": "null_in_not_in Agent",
+    "SELECT Period, count(*) FROM inquiry GROUP BY 1 ORDER BY 1": "period_order Period",
+    "SELECT max(Period) FROM inquiry": "period_order Period",
+    "SELECT Qty FROM inquiry WHERE Period BETWEEN '012026' AND '062026'": "period_order Period",
+    "SELECT Qty FROM inquiry WHERE Period >= '072025' AND Period < '062026'": "period_order Period",
+    "SELECT count(*) FROM inquiry WHERE Created <= '2026-03-15'": "day_cut_short Created",
+    "SELECT count(*) FROM inquiry WHERE Date >= TIMESTAMP '2026-03-15' AT TIME ZONE "
+    "'America/New_York'": "date_shifted Date",
+}
+SOUND_ON_REPEATS = [
+    "SELECT Customer, sum(Amount), sum(Qty), avg(Amount), max(Total) FROM inquiry GROUP BY 1",
+    "SELECT sum(Qty * ItemCost), sum(Amount - Qty * ItemCost) FROM inquiry",
+    "SELECT sum(Total) FROM (SELECT DISTINCT OrderNbr, Customer, Total FROM inquiry)",
+    "SELECT avg(t) FROM (SELECT max(Total) t FROM inquiry GROUP BY OrderNbr)",
+    "SELECT sum(Total) FROM (SELECT DISTINCT ON (OrderNbr) * FROM inquiry)",
+    "SELECT sum(Total) FROM (FROM inquiry QUALIFY row_number() OVER (PARTITION BY OrderNbr) = 1)",
+    "SELECT sum(Total) FROM inquiry WHERE LineNbr = 1",
+    "SELECT sum(Total) FILTER (LineNbr = 1) FROM inquiry",
+    "SELECT sum(CASE WHEN n = 1 THEN Total END), sum(Total) FILTER (n = 1) FROM "
+    "(SELECT Total, row_number() OVER (PARTITION BY OrderNbr) n FROM inquiry)",
+    "SELECT sum(Total / n) FROM "
+    "(SELECT Total, count(*) OVER (PARTITION BY OrderNbr) n FROM inquiry)",
+    "SELECT sum(CASE WHEN Total > 105 THEN Amount ELSE 0 END) FROM inquiry",
+    "SELECT Item, sum(Total) FROM inquiry GROUP BY 1",
+    "SELECT sum(Total) FROM (SELECT OrderNbr, Total FROM inquiry WHERE Item = 'ITEM1' "
+    "UNION SELECT OrderNbr, Total FROM inquiry)",
+    "WITH t AS (SELECT Item, avg(Amount) a FROM inquiry GROUP BY 1) "
+    "SELECT sum(Amount) FROM inquiry JOIN t USING (Item) WHERE Amount > a",
+    "WITH y AS (SELECT Customer, year(Date) y, sum(Amount) s FROM inquiry GROUP BY ALL) SELECT "
+    "sum(a.s), sum(b.s) FROM y a LEFT JOIN y b ON a.Customer = b.Customer AND a.y = b.y + 1",
+]
+SOUND_ON_CURRENCIES = [
+    "SELECT Currency, sum(DocAmount) FROM inquiry GROUP BY 1",
+    "SELECT Customer, sum(DocAmount) FROM inquiry GROUP BY 1",
+    "SELECT sum(DocAmount) FROM inquiry WHERE Currency = 'usd'",
+    "SELECT sum(DocAmount) FROM inquiry WHERE Customer LIKE '%1' OR Customer = 'C2'",
+    "SELECT sum(DocAmount) FILTER (Currency = 'EUR'), "
+    "sum(CASE WHEN Currency = 'USD' THEN DocAmount ELSE 0 END) FROM inquiry",
+    "SELECT sum(DocAmount * Rate) FROM inquiry",
+    "SELECT sum(DocAmount * CASE Currency WHEN 'EUR' THEN 1.1 ELSE 1 END) FROM inquiry",
+    "SELECT sum(CASE Currency WHEN 'EUR' THEN DocAmount * 1.1 ELSE DocAmount END) FROM inquiry",
+    "SELECT sum(DocAmount * r) FROM inquiry JOIN (VALUES ('EUR', 1.1), ('USD', 1)) v(c, r) "
+    "ON c = Currency",
+    "SELECT sum(DocAmount) OVER (PARTITION BY Currency) FROM inquiry",
+    "SELECT (SELECT sum(DocAmount) FROM inquiry b WHERE b.Currency = a.Currency) FROM inquiry a",
+]
+SOUND_OTHERS = [
+    "SELECT sum(DiscPct * Amount) / sum(Amount), max(DiscPct) FROM inquiry",
+    "SELECT sum(Amount * (1 - DiscPct / 100)), sum(Amount + coalesce(Freight, 0)) FROM inquiry",
+    "SELECT sum(share) OVER (ORDER BY share) FROM "
+    "(SELECT sum(Amount) / sum(sum(Amount)) OVER () AS share FROM inquiry GROUP BY Customer)",
+    "FROM inquiry WHERE Customer NOT IN (SELECT Agent FROM inquiry WHERE Agent IS NOT NULL)",
+    "FROM inquiry a WHERE NOT EXISTS (FROM inquiry b WHERE b.Agent = a.Customer)",
+    "SELECT Period FROM inquiry GROUP BY 1 ORDER BY right(Period, 4), Period",
+    "SELECT Period FROM inquiry WHERE year(Date) = 2026 ORDER BY 1",
+    "SELECT count(*) FROM inquiry WHERE Period LIKE '%2026' AND Period <= '062026'",
+    "SELECT count(*) FROM inquiry WHERE Created::DATE <= '2026-03-15' AND Created < '2026-03-15'",
+    "SELECT count(*) FROM inquiry WHERE Date BETWEEN '2026-01-15' AND '2026-03-15 23:59:59'",
+]
+
+
+def warned(client, inquiry, sql, **arguments):
+    warnings = ask(client, inquiry, sql, **arguments).get("warnings", [])
+    return ", ".join(f"{warning['code']} {warning['column']}" for warning in warnings)
+
+
+@pytest.mark.parametrize(
+    "expected",
+    [
+        pytest.param(dict.fromkeys(REPEATED, "repeated_value Total"), id="repeated"),
+        pytest.param(dict.fromkeys(MIXED, "mixed_currencies DocAmount"), id="mixed"),
+        pytest.param(OTHERS, id="others"),
+    ],
+)
+def test_a_misleading_query_is_warned_about_however_it_is_written(erp, analyst, expected):
+    add_lines(erp)
+    assert {sql: warned(analyst, "Lines", sql) for sql in expected} == expected
+
+
+@pytest.mark.parametrize("sound", [SOUND_ON_REPEATS, SOUND_ON_CURRENCIES, SOUND_OTHERS])
+def test_a_sound_query_gets_no_warning(erp, analyst, sound):
+    add_lines(erp)
+    assert {sql: found for sql in sound if (found := warned(analyst, "Lines", sql))} == {}
+
+
+def test_the_remedy_for_a_repeated_value_runs_and_gives_the_right_total(erp, analyst):
+    add_lines(erp)
+    (warning,) = ask(analyst, "Lines", "SELECT sum(Total) FROM inquiry")["warnings"]
+    source = warning["remedy"].partition("once: ")[2].partition(", with")[0]
+
+    answer = ask(analyst, "Lines", f"SELECT sum(Total) AS total {source}")
+
+    totals = {row["OrderNbr"]: row["Total"] for row in erp["Lines"].rows}
+    assert answer["results"] == [{"total": sum(totals.values())}]
+    assert "warnings" not in answer
+
+
+def test_a_filter_that_removes_the_cause_removes_the_warning(erp, analyst):
+    add_lines(erp)
+    sql = "SELECT sum(Total), sum(DocAmount) FROM inquiry"
+    assert not warned(analyst, "Lines", sql, filterExpression="LineNbr eq 1 and Currency eq 'USD'")
+    one_order = warned(analyst, "Lines", sql, filterExpression="OrderNbr eq '0001'")
+    assert one_order == "repeated_value Total"
+
+
+def test_without_the_feeds_the_rows_alone_show_a_repeated_value(erp, analyst):
+    add_lines(erp)
+    erp.remove_feeds()
+    sql = "SELECT sum(Total), sum(Qty), sum(Amount) FROM inquiry WHERE Currency = 'USD'"
+    assert warned(analyst, "Lines", sql) == "repeated_value Total"
+
+
+def test_the_sample_companys_traps_are_found_and_its_sound_totals_are_not(analyst):
+    documents = "SELECT sum(Balance), sum(BaseBalance), avg(DaysOverdue) FROM inquiry"
+    assert warned(analyst, "AR-Open Documents", documents) == "mixed_currencies Balance"
+    customers = "SELECT Currency, sum(CreditLimit) FROM inquiry GROUP BY 1"
+    assert not warned(analyst, "Customers", customers)

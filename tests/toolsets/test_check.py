@@ -53,7 +53,12 @@ def test_the_demos_files_and_the_operators_folder_pass():
 
 
 FAULTS = [
-    (one_tool(search(), key="other"), "mcps/t.json: tools[0].key: No query"),
+    (one_tool(search(), key="other"), "mcps/t.json: tools[0].key: No readable query"),
+    (one_tool(search(), key="Q"), 'has the key "Q". Is it "q"?'),
+    (one_tool(search({"$where": {"credit": "{{limit}}"}})), "credit: {{limit}} is for paging"),
+    (one_tool(inquiry(filterExpression="Credit gt {{limit}}")), "{{limit}} is for paging"),
+    (one_tool(inquiry(sql="FROM inquiry WHERE A > {{limit}}")), "{{limit}} is for paging"),
+    (GOOD | {"screens/b.json": "// list\n{}"}, "column 1: Not JSON: remove the comment"),
     (one_tool(search(), name="find it"), 'mcps/t.json: tools[0].name: "find it" is not'),
     (one_tool(search(), name="x" * 65), "mcps/t.json: tools[0].name:"),
     (one_tool(search(), sourceType="action"), "mcps/t.json: tools[0].sourceType:"),

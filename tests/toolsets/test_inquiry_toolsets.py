@@ -8,9 +8,7 @@ from datetime import date
 import pytest
 
 from askgate.errors import SettingsError
-from askgate_sandbox.acumatica import AcumaticaSandbox
 from askgate_sandbox.stack9 import TOOLSETS_DIR
-from askgate_sandbox.wire import Wire
 from tests.support.files import assert_snapshot
 from tests.support.mcp import McpClient
 from tests.toolsets.files import inquiry, one_tool, optional, write
@@ -19,19 +17,10 @@ FOR_ANA = {"screens/list.json": None, "permissions.json": {"endpoints": {"/mcp/t
 
 
 @pytest.fixture
-def erp(host):
-    server = host("erp")
-    erp = AcumaticaSandbox(server.url)
-    server.app = erp.wire = Wire(erp.app)
-    return erp
-
-
-@pytest.fixture
-def start(stack, erp, tmp_path):
+def start(connect, tmp_path):
     def starting(files=None, **settings):
         folder = TOOLSETS_DIR if files is None else write(tmp_path, files)
-        usual = {**erp.settings(), "ACUMATICA_AUTH": "bearer", "TOOLSETS_DIR": str(folder)}
-        return stack.start("AcumaticaFunction", **usual | settings).http()
+        return connect(**{"TOOLSETS_DIR": str(folder)} | settings).http
 
     return starting
 
@@ -94,6 +83,17 @@ def test_arguments_reach_sql_as_values(serve, erp):
     answer = client.call("find", city="x' OR 1=1 --", ids=["C00001"])
 
     assert answer["results"] == [{"CustomerID": "C00001"}]
+
+
+def test_dates_and_the_limit_reach_sql_too(serve, erp):
+    sql = "SELECT OrderNbr FROM inquiry WHERE Date >= {{from}} ORDER BY 1 LIMIT {{limit}}"
+    client = serve(inquiry(filterExpression="Status eq 'Open'", sql=sql))
+    day = open_orders(erp)[5]["Date"]
+
+    answer = client.call("find", **{"from": day.isoformat(), "limit": 3})
+
+    later = sorted(row["OrderNbr"] for row in open_orders(erp) if row["Date"] >= day)
+    assert [row["OrderNbr"] for row in answer["results"]] == later[:3]
 
 
 def test_filters_and_searches_narrow_the_fixed_filter(serve, erp):
@@ -191,6 +191,7 @@ def test_a_screen_still_guards_the_query_that_it_exposes(start):
         {"permissions.json": {"endpoints": {"/mcp": "*"}}},
         {"permissions.json": []},
         {"permissions.json.txt": {"endpoints": {}}},
+        {"permissions.json/mounted": ""},
         {"src/permissions.json": {"endpoints": {}}},
     ],
 )

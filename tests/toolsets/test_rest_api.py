@@ -85,6 +85,7 @@ ROWS = [{"n": 1}, {"n": 2}]
     ("template", "arguments", "reply", "total"),
     [
         ({}, {}, JSONResponse({"data": ROWS, "total": 9}), 9),
+        ({}, {}, JSONResponse({"results": ROWS, "total": "9"}), 9),
         ({}, {}, JSONResponse({"data": ROWS, "has_more": True}), None),
         ({}, {}, JSONResponse(ROWS, headers={"X-Total-Count": "9"}), 9),
         ({}, {}, JSONResponse(ROWS, headers={"Link": '</2>; rel="next"'}), None),

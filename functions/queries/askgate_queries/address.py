@@ -37,6 +37,7 @@ class HttpTemplate(Stack9Format):
     path: str
     query_params: dict[str, Parameter] = Field(default_factory=dict)
     path_params: dict[str, Parameter] = Field(default_factory=dict)
+    header_params: Any = None
     body_params: Any = None
 
     @property
@@ -95,6 +96,8 @@ def read_address(
         [unquote(segment) for segment in re.sub("/+", "/", path).removeprefix("/").split("/")],
         [*parse_qsl(query, keep_blank_values=True), *template.query_params.items()],
     )
+    if template.header_params:
+        (place / "headerParams").note("These headers are not sent.")
     _check_path(path, address, place / "path")
     for name in tokens_in(path, place / "path"):
         variables.add(name, Variable(), place / "path")

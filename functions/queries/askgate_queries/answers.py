@@ -42,17 +42,16 @@ def read_rows(reply: Reply, rows_at: str = "", total_at: str = "") -> Found:
     body = reply.json()
     linked = "next" in reply.headers.get("link", "")
     if isinstance(body, list) and not rows_at:
-        counted = reply.headers.get("x-total-count", "")
-        return Found(body, int(counted) if counted.isdecimal() else None, linked)
+        return Found(body, _count(reply.headers.get("x-total-count")), linked)
     if not isinstance(body, dict) or not body:
         raise reply.unusable()
     rows_at = rows_at or _envelope_key(body)
     if not rows_at:
         return Found([body], 1, is_record=True)
-    rows, total = _at(body, rows_at), _at(body, total_at or "total")
-    if not isinstance(rows, list) or (total_at and type(total) is not int):
+    rows, total = _at(body, rows_at), _count(_at(body, total_at or "total"))
+    if not isinstance(rows, list) or (total_at and total is None):
         raise reply.unusable()
-    if type(total) is int and total >= len(rows):
+    if total is not None and total >= len(rows):
         return Found(rows, total)
     return Found(rows, may_go_on=linked or len(body) > 1)
 
@@ -86,6 +85,11 @@ def _evident_total(found: Found, address: Address, values: Mapping[str, Value]) 
         return None if "page" in values else count
     # Only a page that is neither full nor past the end shows where the rows stop.
     return page * size + count if count < size and (count or not page) else None
+
+
+def _count(sent: object) -> int | None:
+    """Some database drivers give a count as text."""
+    return int(str(sent)) if str(sent).isdecimal() else None
 
 
 def _envelope_key(body: dict[str, Any]) -> str:

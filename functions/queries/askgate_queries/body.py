@@ -9,7 +9,7 @@ from askgate.toolsets.connector import Use, Variable
 from askgate.toolsets.documents import parse_document
 from askgate.toolsets.findings import Place
 from askgate.toolsets.signature import PAGING
-from askgate.toolsets.tokens import TOKEN, Variables, tokens_in, whole_token
+from askgate.toolsets.tokens import TOKEN, Variables, forbid_paging, tokens_in, whole_token
 from askgate.toolsets.values import Value, as_text
 from askgate_queries.address import PLAIN_COLUMN
 
@@ -142,6 +142,7 @@ class _Reader:
         elif isinstance(node, str):
             is_list = operator in _LIST_OPERATORS and whole_token(node) is not None
             for name in tokens_in(node, place):
+                forbid_paging(name, place)
                 variable = Variable("number" if name in self.bare else "string", column, is_list)
                 self.variables.add(name, variable, place)
 

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, ConfigDict, Field
 from askgate.toolsets.connector import Use, Variable
 from askgate.toolsets.findings import Place
 from askgate.toolsets.formats import Stack9Format, Text
-from askgate.toolsets.tokens import TOKEN, Variables, tokens_in, whole_token
+from askgate.toolsets.tokens import TOKEN, Variables, forbid_paging, tokens_in, whole_token
 from askgate_acumatica.analysis import parameter_names
 from askgate_acumatica.filters.tokens import Shape, Slip, tokenize
 
@@ -62,6 +62,8 @@ def read_variables(template: InquiryTemplate, place: Place, uses: list[Use]) -> 
             variables.add(name, Variable(omittable=True), here)
         elif isinstance(value, dict | list) or "{{" in str(value):
             here.fault("Write one fixed value, or one {{name}}.")
+    for name in variables:
+        forbid_paging(name, place)
     if template.sql:
         _read_sql(template, place / "sql", variables)
     return variables
@@ -101,5 +103,7 @@ def _read_sql(template: InquiryTemplate, place: Place, variables: Variables) -> 
     if len({name.lower() for name in names}) < len(names):
         place.fault("Two variables differ only in letter case, which SQL ignores.")
     for name in names:
+        if not re.search(rf"(?is:(?<!\$)\b(limit|offset)\b.*)\${name}\b", bare):
+            forbid_paging(name, place)
         is_list = re.search(rf"(?i:\bin\s*|list_contains\(\s*)\${name}\b", bare) is not None
         variables.add(name, Variable(is_list=is_list, omittable=True), place)

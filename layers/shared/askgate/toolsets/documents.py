@@ -63,7 +63,7 @@ def parse_document(content: bytes | str, place: Place) -> Document | None:
             content, parse_float=Decimal, parse_constant=_no_number, object_pairs_hook=_once_each
         )
     except json.JSONDecodeError as error:
-        (place / f"line {error.lineno}, column {error.colno}").fault(f"Not JSON: {error.msg}.")
+        (place / f"line {error.lineno}, column {error.colno}").fault(f"Not JSON: {_cause(error)}.")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         (place / f"line {line}").fault("This is not UTF-8 text. Save the file as UTF-8.")
@@ -76,6 +76,17 @@ def parse_document(content: bytes | str, place: Place) -> Document | None:
             return Document(value, place)
         place.fault("This must be one JSON object.")
     return None
+
+
+def _cause(error: json.JSONDecodeError) -> str:
+    before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if not error.doc.strip():
+        return "it is empty"
+    if after.startswith(("//", "/*", "#")):
+        return "remove the comment"
+    if before.endswith(",") and after.startswith(("}", "]")):
+        return "remove the comma before this bracket"
+    return f"{error.msg}, at {after[:20]!r}" if after else f"{error.msg}, at the end"
 
 
 def _no_number(name: str) -> NoReturn:

@@ -51,6 +51,8 @@ def find_files(root: Path) -> Folder:
     for parent, subfolders, names in os.walk(root, onerror=unreadable, followlinks=True):
         inside = Path(parent).relative_to(root).parts
         kind = _KINDS.get(inside[0].lower()) if inside else None
+        # A folder in the file's place, as a container's mount can leave, must fail to be read.
+        names += [name for name in subfolders if name.lower() == PERMISSIONS]
         subfolders[:] = sorted(filter(_is_visible, subfolders)) if kind or not inside else []
         for name in sorted(filter(_is_visible, names)):
             path, lowered = Path(parent, name), name.lower()

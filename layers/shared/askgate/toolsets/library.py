@@ -7,6 +7,7 @@ or a connector is checked only when a tool needs it.
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from difflib import get_close_matches
 from typing import Any
 
 from askgate.toolsets.connector import SavedQuery
@@ -128,8 +129,10 @@ class Library:
                 (here / "name").fault(f"Another tool here is named {entry.name}.")
             names.add(entry.name)
             if entry.key not in self._queries:
+                near = get_close_matches(entry.key.lower(), self._queries, n=1)
                 (here / "key").fault(
-                    f"No query in queries/ or query-library/ has the key {entry.key}."
+                    f'No readable query in queries/ or query-library/ has the key "{entry.key}".'
+                    + (f' Is it "{near[0]}"?' if near else "")
                 )
             elif query := self._read_query(entry.key):
                 yield SavedTool(entry, query, here)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from askgate.toolsets.connector import Variable
 from askgate.toolsets.findings import Place
+from askgate.toolsets.signature import PAGING
 
 TOKEN = re.compile(r"\{\{\s*([A-Za-z_]\w*)\s*\}\}", re.ASCII)
 
@@ -19,6 +20,12 @@ def tokens_in(text: str, place: Place) -> list[str]:
     if "{{" in TOKEN.sub("", text):
         place.fault("Only a plain {{name}} can be filled in. Helpers and dotted names cannot.")
     return TOKEN.findall(text)
+
+
+def forbid_paging(name: str, place: Place) -> None:
+    """A condition on a credit `limit` must not take the page size's default and cap."""
+    if name in PAGING:
+        place.fault(f"{{{{{name}}}}} is for paging. Give this variable another name.")
 
 
 class Variables(dict[str, Variable]):

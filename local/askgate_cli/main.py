@@ -2,9 +2,11 @@
 
 import typer
 
+from askgate_cli.acumatica_setup.command import acumatica_setup
 from askgate_cli.auth.commands import auth, mcp
 from askgate_cli.check import check
 from askgate_cli.demo.command import demo
+from askgate_cli.doctor.command import doctor
 from askgate_cli.serve import serve
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -18,5 +20,7 @@ def askgate() -> None:
 app.command()(demo)
 app.command()(serve)
 app.command()(check)
+app.command()(doctor)
+app.command()(acumatica_setup)
 app.command()(mcp)
 app.add_typer(auth, name="auth")

@@ -1,0 +1,62 @@
+"""`askgate doctor`."""
+
+from typing import Annotated, Any
+
+import typer
+
+from askgate_cli.auth import CommandFailed
+
+
+def _erp_option(help_text: str, **details: Any) -> Any:
+    return typer.Option(help=help_text, rich_help_panel="With --acumatica", **details)
+
+
+def doctor(
+    url: Annotated[
+        str | None, typer.Argument(metavar="[URL]", help="An endpoint, as you give it to a client.")
+    ] = None,
+    profile: Annotated[
+        str | None, typer.Option(help="Use this stored sign-in instead of the browser.")
+    ] = None,
+    sign_in: Annotated[bool, typer.Option(help="Without it, stop after discovery.")] = True,
+    acumatica: Annotated[
+        bool, typer.Option("--acumatica", help="Check Acumatica too, or alone if there is no URL.")
+    ] = False,
+    acumatica_url: Annotated[str, _erp_option("The instance.", envvar="ACUMATICA_URL")] = "",
+    tenant: Annotated[str, _erp_option("Its login name.", envvar="ACUMATICA_TENANT")] = "",
+    canary: Annotated[str, _erp_option("If not MCPAccess.", envvar="ACUMATICA_CANARY_GI")] = "",
+    client_id: Annotated[
+        str, _erp_option("The connected application.", envvar="ACUMATICA_CLIENT_ID")
+    ] = "",
+    redirect_port: Annotated[
+        int, _erp_option("Register http://127.0.0.1:PORT/callback with it.", min=1, max=65535)
+    ] = 8766,
+    inquiry: Annotated[str | None, _erp_option("The inquiry for the parameterized call.")] = None,
+    parameters: Annotated[
+        str | None, _erp_option("A JSON object of its values, which match some rows.")
+    ] = None,
+) -> None:
+    """Check an endpoint as a client meets it, and say what to fix. Exits with 1 on a failure.
+
+    Secrets come from the environment: ASKGATE_TOKEN, ACUMATICA_CLIENT_SECRET, ACUMATICA_TOKEN.
+    """
+    if not (url or profile or acumatica):
+        raise typer.BadParameter("Give an endpoint's URL, --profile or --acumatica.")
+    if (parameters and not inquiry) or (inquiry and not acumatica):
+        raise typer.BadParameter("--parameters needs --inquiry, and --inquiry needs --acumatica.")
+
+    from askgate_cli.doctor.examination import Examination, planned_instance, planned_walk
+    from askgate_cli.doctor.parameter_trial import Trial
+    from askgate_cli.doctor.report import Report
+
+    try:
+        walk = planned_walk(url, profile, sign_in, ask_gate=acumatica)
+        erp = (acumatica_url, tenant, canary, client_id, redirect_port)
+        instance = planned_instance(*erp) if acumatica else None
+    except CommandFailed as failure:
+        typer.echo(str(failure), err=True)
+        raise typer.Exit(1) from None
+    report = Report(typer.echo)
+    Examination(walk, instance, Trial(inquiry and inquiry.strip(), parameters)).run(report)
+    if report.failed:
+        raise typer.Exit(1)

@@ -1,0 +1,151 @@
+"""How a client without a token finds out where to sign in."""
+
+from typing import Any, Literal
+from urllib.parse import urlsplit
+
+import httpx
+import httpx2
+from mcp.client.oauth import Challenge
+
+from askgate.settings import checked_base_url
+from askgate.sign_in.resources import METADATA_PATH
+from askgate_cli.doctor.remote import GREETING, Remote, json_object, unexpected
+from askgate_cli.doctor.report import Failure, Report
+
+Mode = Literal["oauth", "bearer"]
+
+_HEADER = "www-authenticate"
+_SERVER_PATH = "/.well-known/oauth-authorization-server"
+_ROUTE_FIX = (
+    "Let /.well-known/* on this host reach askgate's oauth function. Use the $default stage or a "
+    "custom domain without a base path, and check that the oauth function starts."
+)
+_OWN_SERVER_FIX = "Let askgate's oauth function answer at this path, and not another provider."
+
+
+def discover(remote: Remote, report: Report) -> Mode:
+    response = remote.post("Endpoint", "initialize", GREETING)
+    if "result" in json_object(response):
+        raise Failure(
+            "Endpoint",
+            "It answers without a token, which askgate never does.",
+            "Check that this URL is askgate's, and that no proxy adds a token for everybody.",
+        )
+    if response.status_code != 401:
+        raise unexpected("Endpoint", response)
+    report.ok("Endpoint", "It asks for a token (HTTP 401).")
+    _check_get(remote, report)
+
+    challenge = _challenge(response, report)
+    named = challenge.resource_metadata_url if challenge else None
+    parts = urlsplit(remote.url)
+    root = f"{parts.scheme}://{parts.netloc}{METADATA_PATH}"
+    if not named and remote.send("Discovery", "GET", root + parts.path).status_code != 200:
+        report.ok(
+            "Mode", "Bearer. It offers no sign-in, so clients must send the upstream's token."
+        )
+        return "bearer"
+
+    issuers = []
+    if named:
+        issuers.append(_issuer(remote, report, "Discovery by the header", named))
+    issuers.append(_issuer(remote, report, "Discovery without the header", root + parts.path))
+    if remote.send("Discovery at the root", "GET", root).status_code != 200:
+        problem = f"There is nothing at {root}, where clients that ignore the path look."
+        report.warn("Discovery at the root", problem, _ROUTE_FIX)
+    for issuer in dict.fromkeys(filter(None, issuers)):
+        _check_authorization_server(remote, report, issuer)
+    return "oauth"
+
+
+def _check_get(remote: Remote, report: Report) -> None:
+    """Clients try to open a stream. Lambda would hold it, and bill it, until the timeout."""
+    try:
+        with remote.http.stream(
+            "GET", remote.url, headers={"Accept": "text/event-stream"}
+        ) as reply:
+            answer = f"HTTP {reply.status_code}"
+    except httpx.HTTPError:
+        answer = "no answer"
+    if answer != "HTTP 405":
+        fix = "Let GET reach askgate, which answers 405. Clients then stop asking for a stream."
+        report.warn("GET", f"A request for a stream got {answer}.", fix)
+
+
+def _challenge(response: httpx.Response, report: Report) -> Challenge | None:
+    check = "Challenge header"
+    names = sorted((name for name in response.headers if name.endswith(_HEADER)), key=len)
+    fix = (
+        "A gateway or proxy in front of askgate does this. Let it pass the header on if you can. "
+        "Until then, clients depend on discovery without the header."
+    )
+    if not names:
+        report.warn(check, "The 401 has no WWW-Authenticate.", fix)
+        return None
+    if names[0] == _HEADER:
+        report.ok(check, "WWW-Authenticate arrives under its own name.")
+    else:
+        report.warn(check, f"WWW-Authenticate arrives as {names[0]}, which clients ignore.", fix)
+    as_meant = httpx2.Response(401, headers={_HEADER: response.headers[names[0]].encode()})
+    return Challenge.from_response(as_meant, str(response.url))
+
+
+def _issuer(remote: Remote, report: Report, check: str, url: str) -> str | None:
+    """The authorization server that a protected resource's metadata names."""
+    metadata = _document(remote, report, check, url)
+    match metadata:
+        case None:
+            pass
+        case {"resource": resource, "authorization_servers": [str(issuer), *_]}:
+            if resource == remote.url:
+                report.ok(check, f"{url} names this endpoint.")
+                return issuer
+            problem = f"{url} describes {resource}, and clients refuse any but {remote.url}."
+            fix = "Give clients exactly that URL, or set PUBLIC_URL to the address that they use."
+            report.fail(check, problem, fix)
+        case _:
+            report.fail(check, f"{url} lacks resource or authorization_servers.", _OWN_SERVER_FIX)
+    return None
+
+
+def _check_authorization_server(remote: Remote, report: Report, issuer: str) -> None:
+    check = "Authorization server"
+    if not _is_safe(report, check, issuer):
+        return
+    parts = urlsplit(issuer)
+    url = f"{parts.scheme}://{parts.netloc}{_SERVER_PATH}{parts.path.rstrip('/')}"
+    metadata = _document(remote, report, check, url)
+    if metadata is None:
+        return
+    methods = metadata.get("code_challenge_methods_supported")
+    needs = {
+        f"the issuer {issuer}": metadata.get("issuer") == issuer,
+        "authorization_endpoint": metadata.get("authorization_endpoint"),
+        "token_endpoint": metadata.get("token_endpoint"),
+        "PKCE with S256": isinstance(methods, list) and "S256" in methods,
+        "registration_endpoint": metadata.get("registration_endpoint"),
+    }
+    if lacking := [need for need, met in needs.items() if not met]:
+        problem = f"{url} lacks {', '.join(lacking)}. Clients will not sign in."
+        report.fail(check, problem, _OWN_SERVER_FIX)
+    else:
+        report.ok(check, f"{issuer} offers client registration and PKCE with S256.")
+
+
+def _document(remote: Remote, report: Report, check: str, url: str) -> dict[str, Any] | None:
+    if not _is_safe(report, check, url):
+        return None
+    response = remote.send(check, "GET", url)
+    if response.status_code == 200 and (metadata := json_object(response)):
+        return metadata
+    report.fail(check, f"{url} gave HTTP {response.status_code} and no metadata.", _ROUTE_FIX)
+    return None
+
+
+def _is_safe(report: Report, check: str, url: str) -> bool:
+    try:
+        checked_base_url(url)
+    except ValueError as error:
+        report.fail(check, f"The server names {url}, which {error}.", "Correct PUBLIC_URL.")
+        return False
+    return True

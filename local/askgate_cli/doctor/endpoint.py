@@ -1,0 +1,175 @@
+"""A client's whole walk: discovery, sign-in, the handshake and the tools."""
+
+import asyncio
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any
+
+import httpx
+from mcp.client.oauth import OAuthError, UserAuth
+
+from askgate_cli.auth import CommandFailed
+from askgate_cli.auth.profiles import Profile
+from askgate_cli.auth.sign_in import (
+    endpoint_url,
+    explained,
+    given_token,
+    profile_auth,
+    sign_in_with_browser,
+)
+from askgate_cli.doctor.discovery import Mode, discover
+from askgate_cli.doctor.portability import portability_faults
+from askgate_cli.doctor.remote import GREETING, HANDSHAKE, STATELESS, TIMEOUT_SECONDS, Remote
+from askgate_cli.doctor.report import Failure, Report, counted
+
+_SIGN_IN = "Sign-in"
+_LIST_TOOL = "acumatica_list_generic_inquiries"
+_MOST_INQUIRIES = 1000
+
+
+@dataclass
+class Walk:
+    """What the walk learned. `listed` is set only if the server listed all of its inquiries."""
+
+    url: str
+    profile: str | None
+    sign_in: bool
+    ask_gate: bool
+    mode: Mode | None = None
+    listed: set[str] | None = None
+
+
+def check_endpoint(walk: Walk, report: Report) -> None:
+    with httpx.Client(timeout=TIMEOUT_SECONDS) as http:
+        remote = Remote(http, walk.url)
+        walk.mode = discover(remote, report)
+        if why_not := _obstacle(walk, report):
+            report.skip("Sign-in and tools", why_not)
+            return
+        with _signed_in(walk, report) as (token, source):
+            remote.result(_SIGN_IN, "initialize", GREETING, token)
+            report.ok(_SIGN_IN, f"The endpoint accepts {source}.")
+            names = _check_tools(remote, report, token)
+            if walk.ask_gate and _LIST_TOOL in names:
+                walk.listed = _check_gate(remote, report, token)
+
+
+def _obstacle(walk: Walk, report: Report) -> str | None:
+    if not walk.sign_in:
+        return "Left out on request."
+    if report.failed and not (given_token() or walk.profile):
+        return "Mend discovery first."
+    return None
+
+
+@contextmanager
+def _signed_in(walk: Walk, report: Report) -> Iterator[tuple[str, str]]:
+    """Yield a token and where it is from. Only a sign-in made here is ended here."""
+    if token := given_token():
+        yield token, "ASKGATE_TOKEN"
+    elif walk.mode == "bearer":
+        raise Failure(
+            _SIGN_IN,
+            "The endpoint offers no sign-in, and ASKGATE_TOKEN is not set.",
+            "In bearer mode, put the upstream system's token in ASKGATE_TOKEN. If it should be in "
+            "oauth mode, /.well-known/* does not reach askgate's oauth function.",
+        )
+    elif walk.profile:
+        yield _profile_token(walk.url, Profile(walk.profile)), f"the profile {walk.profile}"
+    else:
+        with asyncio.Runner() as runner:
+            auth = runner.run(_in_browser(walk.url))
+            try:
+                yield runner.run(_refreshed(auth, report)), "the browser's sign-in"
+            finally:
+                with suppress(OAuthError):
+                    runner.run(auth.delete_tokens())
+
+
+def _profile_token(url: str, profile: Profile) -> str:
+    fix = f"Run `{profile.login_command(url)}`."
+    try:
+        if (own := profile.url()) != endpoint_url(url):
+            raise Failure(_SIGN_IN, f"The profile {profile.name} is for {own}.", fix)
+        auth = profile_auth(profile)
+        assert isinstance(auth, UserAuth)
+        return asyncio.run(auth.get_access_token())
+    except CommandFailed as failure:
+        raise Failure(_SIGN_IN, str(failure).partition(" Run `")[0], fix) from None
+    except OAuthError as error:
+        raise Failure(_SIGN_IN, f"The profile has no token: {explained(error)}", fix) from None
+
+
+async def _in_browser(url: str) -> UserAuth:
+    try:
+        return await sign_in_with_browser(url)
+    except CommandFailed as failure:
+        raise Failure(
+            _SIGN_IN,
+            str(failure),
+            "The page in the browser and the oauth function's log name the step that failed. Check "
+            "the upstream's client ID, its secret, and that askgate's /callback is registered there.",
+        ) from None
+
+
+async def _refreshed(auth: UserAuth, report: Report) -> str:
+    """A client first does this after an hour, when nobody is watching."""
+    try:
+        await auth.refresh()
+        report.ok("Refresh", "A new token came without the browser.")
+        return await auth.get_access_token()
+    except OAuthError as error:
+        fix = "Let POST /token reach the oauth function, and read its log."
+        raise Failure("Refresh", f"No new token came: {explained(error)}", fix) from None
+
+
+def _check_tools(remote: Remote, report: Report, token: str) -> list[str]:
+    tools = _tools(remote, token, HANDSHAKE)
+    if tools != _tools(remote, token, STATELESS):
+        problem = f"Clients of MCP {HANDSHAKE} and {STATELESS} get different tools."
+        raise Failure("Tools", problem, "Turn off any cache in front of askgate, and try again.")
+    names = [str(tool.get("name")) for tool in tools]
+    if not names:
+        fix = "Check the user's groups against the toolset's permissions, and run `askgate check`."
+        report.warn("Tools", "This user is offered none.", fix)
+        return names
+    report.ok("Tools", f"{counted(len(names), 'tool')}: {', '.join(names)}.")
+    faulty = {name: portability_faults(tool) for name, tool in zip(names, tools, strict=True)}
+    for name, faults in faulty.items():
+        if faults:
+            fix = "Change the declaration. That of a saved tool is in its toolset's file."
+            report.fail("Schemas", f"{name}: {'; '.join(faults)}.", fix)
+    if not any(faulty.values()):
+        report.ok("Schemas", "None has a feature that a known client rejects.")
+    return names
+
+
+def _tools(remote: Remote, token: str, revision: str) -> list[dict[str, Any]]:
+    tools = remote.result("Tools", "tools/list", {}, token, revision).get("tools")
+    if not isinstance(tools, list) or not all(isinstance(tool, dict) for tool in tools):
+        raise Failure("Tools", "The answer holds no list of tools.", "Check that this is askgate.")
+    return tools
+
+
+def _check_gate(remote: Remote, report: Report, token: str) -> set[str] | None:
+    """The server's own view, which its settings and its cache decide."""
+    check = "Server's gate"
+    call = {"name": _LIST_TOOL, "arguments": {"topN": _MOST_INQUIRIES}}
+    answer = None
+    with suppress(LookupError, TypeError, ValueError):
+        answer = json.loads(remote.result(check, "tools/call", call, token)["content"][0]["text"])
+    match answer:
+        case {"gateInactive": True}:
+            problem = "Inactive. Nothing is listed, and any inquiry can be run by its name."
+            report.warn(check, problem, "Tag an inquiry, and set ACUMATICA_GATE=required.")
+        case {"results": list(results)}:
+            total = answer.get("totalCount", len(results))
+            report.ok(check, f"Active, and lists {counted(total, 'inquiry', 'inquiries')}.")
+            return None if answer.get("truncated") else {row["inquiryName"] for row in results}
+        case {"problem": problem, "actionRequired": fix}:
+            report.fail(check, problem, fix)
+        case _:
+            report.fail(check, f"{_LIST_TOOL} gave no list.", "Check that this is askgate.")
+    return None

@@ -1,0 +1,99 @@
+"""The Acumatica side: who the operator is, the tenant, the canary, and what lies behind them."""
+
+from dataclasses import dataclass
+
+from askgate.acumatica_access import inquiries_root
+from askgate.errors import Unauthenticated, UpstreamFailure
+from askgate.upstream import Request, Upstream
+from askgate_acumatica.gate import Gate
+from askgate_acumatica.metadata import Metadata
+from askgate_acumatica.odata import Rejected, Source
+from askgate_cli.doctor.erp_session import Session, step_deadline, told
+from askgate_cli.doctor.erp_sign_in import SIGN_IN, Credentials, acumatica_token
+from askgate_cli.doctor.exposure import check_gate, check_inquiries, read_registry
+from askgate_cli.doctor.parameter_trial import Trial, check_parameters
+from askgate_cli.doctor.report import Failure, Report, counted
+
+REACH_FIX = "Check ACUMATICA_URL, and that Acumatica is up and can be reached from here."
+
+
+@dataclass(frozen=True)
+class Instance:
+    url: str
+    tenant: str
+    canary: str
+    credentials: Credentials
+
+
+async def check_erp(
+    instance: Instance, trial: Trial, listed: set[str] | None, report: Report
+) -> None:
+    """`listed` is what the server lists, if that is known."""
+    upstream = Upstream("Acumatica")
+    try:
+        async with acumatica_token(upstream, instance.url, instance.credentials, report) as token:
+            own_tenant = await _check_user(upstream, instance, token, report)
+            session = Session(upstream, inquiries_root(instance.url, instance.tenant), token)
+            metadata = await _check_tenant(session, instance, own_tenant, report)
+            await _check_canary(session, instance.canary, report)
+            gate = Gate(await read_registry(session, metadata, report), instance.canary)
+            check_gate(gate, metadata, listed, report)
+            await check_parameters(session, gate, metadata, trial, report)
+            check_inquiries(gate, metadata, report)
+    except Unauthenticated:
+        fix = "Get a new token with the scopes api and openid. One lasts an hour."
+        raise Failure(SIGN_IN, "Acumatica does not accept the token.", fix) from None
+    except UpstreamFailure as failure:
+        raise Failure("Acumatica", told(failure), REACH_FIX) from None
+
+
+async def _check_user(upstream: Upstream, instance: Instance, token: str, report: Report) -> str:
+    """Return the tenant that the token belongs to."""
+    request = Request("GET", f"{instance.url}/identity/connect/userinfo")
+    reply = await upstream.send(request, step_deadline(), token)
+    if reply.status in (401, 403):
+        raise Unauthenticated
+    match reply.json() if reply.status == 200 else None:
+        case {"sub": str(subject)}:
+            report.ok(SIGN_IN, f"You are {subject}. What follows holds for this user's rights.")
+            return subject.rpartition("@")[2]
+    raise reply.unusable()
+
+
+async def _check_tenant(
+    session: Session, instance: Instance, own_tenant: str, report: Report
+) -> Metadata:
+    try:
+        metadata = Metadata(await session.metadata())
+    except (Rejected, Unauthenticated) as error:
+        if isinstance(error, Rejected) and error.status not in (403, 404):
+            raise
+        raise Failure(
+            "Tenant",
+            f"Acumatica serves you no inquiries for the tenant '{instance.tenant}'.",
+            f"Set ACUMATICA_TENANT to the tenant's login name. You signed in to '{own_tenant}'. "
+            "The token needs the scope api.",
+        ) from None
+    except ValueError:
+        raise Failure("Tenant", "What came as $metadata is something else.", REACH_FIX) from None
+    served = counted(len(metadata.names), "inquiry", "inquiries")
+    report.ok("Tenant", f"'{instance.tenant}' serves {served} over OData.")
+    return metadata
+
+
+async def _check_canary(session: Session, canary: str, report: Report) -> None:
+    try:
+        await session.has_rows(Source.entity_set(canary))
+    except UpstreamFailure as failure:
+        status = failure.status if isinstance(failure, Rejected) else None
+        if status == 403:
+            problem = f"You may not read {canary}, so askgate would not let you in."
+            fix = "Give one of your roles View Only rights on its screen."
+        elif status == 404:
+            problem = f"There is no {canary}, so nobody can sign in to askgate."
+            fix = "Import MCPAccess.xml (`askgate acumatica-setup`), or set ACUMATICA_CANARY_GI."
+        else:
+            problem, fix = told(failure), f"Open {canary} in Acumatica, and see that it runs."
+        report.fail("Canary", problem, fix)
+    else:
+        report.ok("Canary", f"You may read {canary}.")

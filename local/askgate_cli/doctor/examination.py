@@ -1,0 +1,93 @@
+"""One run: settles what was asked, then makes the checks in order."""
+
+import asyncio
+import os
+from dataclasses import dataclass, replace
+from urllib.parse import urlsplit
+
+from askgate.acumatica_access import DEFAULT_CANARY
+from askgate.settings import checked_base_url
+from askgate.sign_in.resources import Resource
+from askgate_cli.auth import CommandFailed
+from askgate_cli.auth.profiles import Profile
+from askgate_cli.auth.sign_in import endpoint_url, given_token
+from askgate_cli.doctor.endpoint import Walk, check_endpoint
+from askgate_cli.doctor.erp import Instance, check_erp
+from askgate_cli.doctor.erp_sign_in import SIGN_IN, Credentials
+from askgate_cli.doctor.parameter_trial import Trial
+from askgate_cli.doctor.report import Failure, Report
+
+
+@dataclass(frozen=True)
+class Examination:
+    walk: Walk | None
+    instance: Instance | None
+    trial: Trial
+
+    def run(self, report: Report) -> None:
+        if self.walk:
+            report.heading(self.walk.url)
+            try:
+                check_endpoint(self.walk, report)
+            except Failure as failure:
+                report.fail(*failure.args)
+        if self.instance:
+            report.heading(f"Acumatica at {self.instance.url}")
+            listed = self.walk.listed if self.walk else None
+            try:
+                asyncio.run(check_erp(self._signed(self.instance), self.trial, listed, report))
+            except Failure as failure:
+                report.fail(*failure.args)
+        report.summary()
+
+    def _signed(self, instance: Instance) -> Instance:
+        credentials = instance.credentials
+        if credentials.token:
+            return instance
+        if self._takes_acumatica_tokens() and (token := given_token()):
+            return replace(instance, credentials=replace(credentials, token=token))
+        if credentials.client_id and credentials.client_secret:
+            return instance
+        raise Failure(
+            SIGN_IN,
+            "There is no way to sign in. askgate's own tokens do not open Acumatica.",
+            "Set ACUMATICA_CLIENT_ID and ACUMATICA_CLIENT_SECRET to sign in through the browser, "
+            "or put an Acumatica access token in ACUMATICA_TOKEN.",
+        )
+
+    def _takes_acumatica_tokens(self) -> bool:
+        """Any other endpoint's token belongs to another system, and must not go to Acumatica."""
+        if not self.walk or self.walk.mode != "bearer":
+            return False
+        resource = Resource.at(urlsplit(self.walk.url).path)
+        return resource is not None and resource.family == "acumatica"
+
+
+def planned_walk(
+    url: str | None, profile: str | None, sign_in: bool, ask_gate: bool
+) -> Walk | None:
+    stored = Profile(profile) if profile else None
+    url = url or (stored.url() if stored else None)
+    if url is None:
+        return None
+    given_token()  # A bad one is refused before anything is sent.
+    # Clients lower the host's case as this does, but keep a final slash.
+    typed = endpoint_url(url) + "/" * url.strip().endswith("/")
+    return Walk(typed, profile, sign_in, ask_gate)
+
+
+def planned_instance(url: str, tenant: str, canary: str, client_id: str, port: int) -> Instance:
+    if not url.strip() or not tenant.strip():
+        raise CommandFailed(
+            "--acumatica needs --acumatica-url and --tenant, or ACUMATICA_URL and ACUMATICA_TENANT."
+        )
+    try:
+        url = checked_base_url(url.strip())
+    except ValueError as error:
+        raise CommandFailed(f"Acumatica's URL {error}.") from None
+    token = os.environ.get("ACUMATICA_TOKEN", "").strip().removeprefix("Bearer ")
+    if not (token.isascii() and token.isprintable()):
+        raise CommandFailed("ACUMATICA_TOKEN has characters that no token has.")
+    secret = os.environ.get("ACUMATICA_CLIENT_SECRET", "").strip()
+    credentials = Credentials(client_id.strip(), port, secret, token)
+    return Instance(url, tenant.strip(), canary.strip() or DEFAULT_CANARY, credentials)

@@ -1,0 +1,122 @@
+"""The feeds, the gate and each exposed inquiry, judged by the function's own rules."""
+
+from askgate.errors import UpstreamFailure
+from askgate_acumatica.gate import Gate
+from askgate_acumatica.inquiry import join, obstacle
+from askgate_acumatica.metadata import Metadata
+from askgate_acumatica.odata import Row
+from askgate_acumatica.registry import feeds
+from askgate_acumatica.registry.model import Registry, assemble
+from askgate_cli.acumatica_setup import designs
+from askgate_cli.doctor.erp_session import Session, told
+from askgate_cli.doctor.report import Report, counted
+
+_WITHOUT = {
+    feeds.INQUIRIES: "askgate cannot tell which inquiries are exposed",
+    feeds.FIELDS: "columns have no descriptions or calculated flags",
+    feeds.PARAMETERS: "parameters have no labels or defaults",
+}
+_WITHOUT_COLUMN = {
+    **dict.fromkeys(("SortOrder", "IsActive"), "No column can be paired with its design."),
+    "AggregateFunction": "Aggregates are not flagged, so a filter on one fails in Acumatica.",
+}
+_MOST_NAMED = 10
+
+
+async def read_registry(session: Session, metadata: Metadata, report: Report) -> Registry | None:
+    """None if it is not known what is tagged."""
+    inquiries, fields, parameters = [await _rows(session, f, metadata, report) for f in feeds.FEEDS]
+    if inquiries is None:
+        return None
+    try:
+        # Both were read just now, so there is no older shape to compare with.
+        return assemble(inquiries, fields or [], parameters or [], lambda title: "")
+    except ValueError:
+        problem = "Its LineNbr or SortOrder is not a whole number."
+        report.fail(feeds.FIELDS.name, problem, _import_fix(feeds.FIELDS))
+        return None
+
+
+async def _rows(
+    session: Session, feed: feeds.Feed, metadata: Metadata, report: Report
+) -> list[Row] | None:
+    try:
+        rows = await session.feed(feed)
+    except feeds.FeedUnreadable as unreadable:
+        rights = "Give the role of askgate's users View Only rights on its screen."
+        note = report.fail if feed is feeds.INQUIRIES else report.warn
+        problem = f"{unreadable} Without it, {_WITHOUT[feed]}."
+        note(feed.name, problem, rights if unreadable.denied else _import_fix(feed))
+        return None
+    except UpstreamFailure as failure:
+        fix = f"Check that the customization is published. {_import_fix(feed)}"
+        report.fail(feed.name, told(failure), fix)
+        return None
+
+    declaration = metadata.find(feed.name)
+    present = {column.name for column in declaration.columns} if declaration else set()
+    (design,) = (design for design in designs.FEEDS if design.name == feed.name)
+    if lacking := [caption for caption in design.captions if caption not in present]:
+        effects = dict.fromkeys(_WITHOUT_COLUMN.get(c, "") for c in lacking if feed is feeds.FIELDS)
+        problem = " ".join([f"It lacks {', '.join(lacking)}.", *filter(None, effects)])
+        report.warn(feed.name, problem, _import_fix(feed))
+    else:
+        report.ok(feed.name, f"{counted(len(rows), 'row')}, with every column that askgate reads.")
+    return rows
+
+
+def _import_fix(feed: feeds.Feed) -> str:
+    return f"Import {feed.name}.xml from `askgate acumatica-setup`."
+
+
+def check_gate(gate: Gate, metadata: Metadata, listed: set[str] | None, report: Report) -> None:
+    exposed = gate.exposed()
+    if gate.registry is None:
+        report.skip("Gate", "What is tagged could not be read.")
+        return
+    if not exposed:
+        report.warn(
+            "Gate",
+            "No inquiry is tagged. Until one has been, any can be run by its name, unless "
+            "ACUMATICA_GATE=required.",
+            "Tick Exposed to MCP and Expose via OData on Generic Inquiry (SM208000).",
+        )
+    else:
+        report.ok("Gate", f"{counted(len(exposed), 'inquiry is', 'inquiries are')} exposed.")
+    if listed is None:
+        return
+    # Whether the server lists those with parameters depends on a setting that is not known here.
+    due = {t for t in exposed if not obstacle(t, gate.registry[t], metadata.find(t), False)}
+    if differing := sorted((due - listed) | (listed - set(exposed))):
+        named = ", ".join(differing[:_MOST_NAMED]) + ", ..." * (len(differing) > _MOST_NAMED)
+        report.warn(
+            "Server's list",
+            f"It disagrees with the tags about {named}.",
+            "Call acumatica_clear_cache. If that does not help, the server reads another tenant.",
+        )
+
+
+def check_inquiries(gate: Gate, metadata: Metadata, report: Report) -> None:
+    """No request is made, however many inquiries there are."""
+    registry = gate.registry or {}
+    titles = sorted(gate.exposed(), key=str.casefold)
+    if titles:
+        report.heading("Exposed inquiries")
+    designed = any(listing.design is not None for listing in registry.values())
+    for title in titles:
+        listing, declaration = registry[title], metadata.find(title)
+        if refusal := obstacle(title, listing, declaration, parameters_on=True):
+            action = refusal.action.replace("Ask the administrator to ", "")
+            report.fail(title, refusal.problem, action[0].upper() + action[1:])
+            continue
+        assert declaration is not None
+        inquiry = join(title, listing, declaration)
+        if not inquiry.unaligned:
+            report.ok(title, "Its columns align with its design.")
+        elif not designed:
+            report.skip(title, f"It cannot be aligned until {feeds.FIELDS.name} is mended.")
+        else:
+            captions = ", ".join(inquiry.to_caption)
+            problem = "Some descriptions and calculated flags are withheld."
+            mend = f" columnsToCaption: {captions}." if captions else ""
+            report.warn(title, problem + mend, inquiry.unaligned)

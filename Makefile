@@ -3,11 +3,12 @@ BIN := .venv/bin
 UV := $(BIN)/uv
 SAM := .tools/sam/bin/sam
 LAMBDA_PYTHON := .tools/lambda/bin/python
-LAMBDA_FOLDERS := layers/shared $(wildcard functions/*)
+BASELINES := .tools/baselines
+LAMBDA_FOLDERS := layers/shared $(wildcard functions/*) benchmarks/baselines
 
 export SAM_CLI_TELEMETRY := 0
 
-.PHONY: help install demo test lint format snapshots validate build test-build deploy locks
+.PHONY: help install demo test lint format snapshots validate build test-build bench deploy locks
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-13s %s\n", $$1, $$2 }' Makefile
@@ -46,8 +47,11 @@ build: $(SAM) ## Pack the functions and layers into .aws-sam/build, without Dock
 test-build: build $(LAMBDA_PYTHON) ## Run the built functions on Lambda's runtime, and the wheel
 	$(BIN)/pytest tests/built
 
+bench: build $(BASELINES)/installed ## Measure the built function beside its baselines (Linux)
+	@$(BIN)/python -m benchmarks
+
 deploy: build ## Build, then deploy to your AWS account
-	$(SAM) deploy --guided
+	$(SAM) deploy --guided $(if $(wildcard samconfig.toml),,--stack-name askgate)
 
 # Lambda's locks are held to the tested one, so that what ships is what was tested.
 locks: install ## Lock the dependencies anew; UPGRADE=--upgrade moves to the latest
@@ -76,3 +80,13 @@ $(SAM): | install
 $(LAMBDA_PYTHON): | install
 	$(UV) venv --quiet --clear --python cpython3.13 .tools/lambda
 	$(UV) pip install --quiet --compile-bytecode --python .tools/lambda awslambdaric==4.2.3
+
+# One baseline gets bytecode like ours. The other has none, as with SAM's own pip builder.
+$(BASELINES)/installed: benchmarks/baselines/requirements.txt layers/shared/requirements.txt | $(LAMBDA_PYTHON)
+	rm -rf $(BASELINES)
+	$(UV) pip install --quiet --python .tools/lambda --target $(BASELINES)/fastmcp \
+	  --requirement benchmarks/baselines/requirements.txt
+	$(LAMBDA_PYTHON) -m compileall -q -j 0 --invalidation-mode unchecked-hash $(BASELINES)/fastmcp
+	$(UV) pip install --quiet --python .tools/lambda --target $(BASELINES)/without-bytecode \
+	  --requirement layers/shared/requirements.txt
+	touch $@

@@ -12,6 +12,18 @@ DOMAIN = "abc123.execute-api.us-east-1.amazonaws.com"
 ORIGIN = f"https://{DOMAIN}"
 
 
+def as_transport(invoke):
+    """Lets httpx reach a function, as API Gateway would."""
+
+    def handle(request):
+        target, headers = request.url.raw_path.decode(), request.headers.multi_items()
+        event = events.to_event(request.method, target, headers, request.read(), domain=DOMAIN)
+        status, headers, body = events.from_result(invoke(event))
+        return httpx.Response(status, headers=headers, content=body)
+
+    return httpx.MockTransport(handle)
+
+
 class Container(httpx.BaseTransport):
     """One warm Lambda environment. Lower `seconds` to bring its calls' deadline closer."""
 
@@ -31,10 +43,7 @@ class Container(httpx.BaseTransport):
             return self._handler(event, events.LambdaContext(self.seconds))
 
     def handle_request(self, request):
-        target, headers = request.url.raw_path.decode(), request.headers.multi_items()
-        event = events.to_event(request.method, target, headers, request.read(), domain=DOMAIN)
-        status, headers, body = events.from_result(self.invoke(event))
-        return httpx.Response(status, headers=headers, content=body)
+        return as_transport(self.invoke).handle_request(request)
 
     def http(self):
         return httpx.Client(transport=self, base_url=ORIGIN)

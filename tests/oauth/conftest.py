@@ -1,13 +1,11 @@
 import html
 import re
-import time
 
 import pytest
-import time_machine
 
-from askgate_sandbox.acumatica import AcumaticaSandbox
 from askgate_sandbox.identity import IdentityProvider
 from askgate_sandbox.wire import Wire
+from tests.support.acumatica import RUN
 from tests.support.mcp import McpClient
 from tests.support.sign_in import OauthClient
 
@@ -18,12 +16,8 @@ CANARY = "/MCPAccess"
 class Site:
     """A stack that signs users in to a sandbox Acumatica."""
 
-    def __init__(self, stack, listener):
-        self.stack = stack
-        self.erp = AcumaticaSandbox(listener.url)
-        self.identity = self.erp.identity
-        self.wire = listener.app = Wire(self.erp.app)
-        self._acumatica = None
+    def __init__(self, stack, erp, wire):
+        self.stack, self.erp, self.identity, self.wire = stack, erp, erp.identity, wire
         self.restart()
 
     def restart(self, **settings):
@@ -46,7 +40,7 @@ class Site:
 
     def vendors(self, tokens):
         """The HTTP response to a call that reaches Acumatica."""
-        call = {"name": "acumatica_run_inquiry", "arguments": {"inquiryName": "Vendors"}}
+        call = {"name": RUN, "arguments": {"inquiryName": "Vendors"}}
         return self.mcp(tokens).post("tools/call", call)
 
     def answers(self, tokens):
@@ -55,8 +49,8 @@ class Site:
 
 
 @pytest.fixture
-def site(stack, host):
-    return Site(stack, host("erp"))
+def site(stack, erp, wire):
+    return Site(stack, erp, wire)
 
 
 @pytest.fixture
@@ -74,19 +68,12 @@ def issuer(host):
     return issuer
 
 
-@pytest.fixture
-def wait():
-    """`wait(seconds)` moves the wall clock on, for the functions and the sandbox alike."""
-    with time_machine.travel(time.time()) as clock:
-        yield clock.shift
-
-
 def error_of(response):
     return response.status_code, response.json()["error"]
 
 
 def text_of(page):
     """What a person reads."""
-    assert page.headers["content-type"].startswith("text/html")
+    assert page.headers["content-type"].startswith("text/html"), page.text
     body = page.text.partition("<body>")[2]
     return " ".join(html.unescape(re.sub("<[^>]*>", "", body)).split())

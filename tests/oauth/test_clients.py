@@ -141,10 +141,10 @@ def test_a_client_with_a_secret_must_show_it(site):
     assert granted(client.refresh(tokens))
 
 
-def test_a_registration_lasts_once_somebody_has_used_it(site, wait):
+def test_a_registration_lasts_once_somebody_has_used_it(site, advance):
     used, unused = site.client(), site.client()
     used.sign_in("ana")
-    wait(31 * 24 * 3600)
+    advance(31 * 24 * 3600)
     assert (used.authorize().status_code, unused.authorize().status_code) == (200, 400)
 
 

@@ -112,6 +112,7 @@ def test_on_loopback_localhost_is_another_name_for_the_server(site):
     assert http.get(f"{METADATA}/mcp").json()["resource"] == "http://localhost:8765/mcp"
 
 
-def test_a_missing_tenant_is_named(site):
-    with pytest.raises(SettingsError, match="ACUMATICA_TENANT"):
-        site.restart(ACUMATICA_TENANT="")
+def test_a_bad_setting_is_named(site):
+    for name, value in {"ACUMATICA_TENANT": "", "OAUTH_REDIRECT_HOSTS": "*.example.com"}.items():
+        with pytest.raises(SettingsError, match=name):
+            site.restart(**{name: value})

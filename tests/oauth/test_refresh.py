@@ -11,24 +11,24 @@ DAY = 24 * 3600
 
 
 @pytest.mark.parametrize("upstream_seconds", [20, 3600, DAY])
-def test_our_access_token_expires_before_the_upstream_one(site, wait, upstream_seconds):
+def test_our_access_token_expires_before_the_upstream_one(site, advance, upstream_seconds):
     site.identity.token_seconds = upstream_seconds
     client = site.client()
     tokens = client.sign_in("ana")
     assert upstream_seconds > tokens["expires_in"] <= 3600
-    wait(tokens["expires_in"] + 1)
+    advance(tokens["expires_in"] + 1)
     assert not site.accepts(tokens)
     assert site.accepts(granted(client.refresh(tokens)))
 
 
-def test_a_user_stays_signed_in_until_thirty_idle_days_have_passed(site, wait):
+def test_a_user_stays_signed_in_until_thirty_idle_days_have_passed(site, advance):
     client = site.client()
     tokens = client.sign_in("ana")
     for _ in range(3):
-        wait(29 * DAY)
+        advance(29 * DAY)
         tokens = granted(client.refresh(tokens))
     assert site.answers(tokens)
-    wait(31 * DAY)
+    advance(31 * DAY)
     assert error_of(client.refresh(tokens)) == ENDED
 
 
@@ -49,13 +49,13 @@ def test_a_logout_that_fails_does_not_spoil_the_new_sign_in(site, log):
     assert "upstream_logout_failed" in [line["message"] for line in log]
 
 
-def test_reuse_after_the_grace_period_ends_only_that_clients_tokens(site, wait):
+def test_reuse_after_the_grace_period_ends_only_that_clients_tokens(site, advance):
     client, other = site.client(), site.client()
     first, others = client.sign_in("ana"), other.sign_in("ana")
     second = granted(client.refresh(first))
-    wait(GRACE_SECONDS - 10)
+    advance(GRACE_SECONDS - 10)
     twin = granted(client.refresh(first))
-    wait(11)
+    advance(11)
     assert error_of(client.refresh(first)) == ENDED
     for tokens in (first, second, twin):
         assert not site.accepts(tokens)
@@ -85,13 +85,13 @@ def test_revocation_ends_only_that_clients_tokens(site, kind):
         (CANARY, 404),
     ],
 )
-def test_trouble_upstream_signs_nobody_out(site, wait, where, fault):
+def test_trouble_upstream_signs_nobody_out(site, advance, where, fault):
     client = site.client()
     tokens = client.sign_in("ana")
     site.wire.fail(where, fault, times=None)
     assert client.refresh(tokens).status_code == 503
     site.wire.heal()
-    wait(GRACE_SECONDS + 1)
+    advance(GRACE_SECONDS + 1)
     assert site.accepts(granted(client.refresh(tokens)))
 
 
@@ -114,11 +114,11 @@ def test_the_canary_is_checked_at_each_refresh(site):
     assert site.identity.open_sessions("ana") == 0
 
 
-def test_without_an_upstream_refresh_token_a_sign_in_lasts_as_long_as_its_access_token(site, wait):
+def test_without_an_upstream_refresh_token_a_sign_in_ends_with_its_access_token(site, advance):
     site.identity.gives_refresh_tokens = False
     client = site.client()
     tokens = granted(client.refresh(client.sign_in("ana")))
-    wait(3601)
+    advance(3601)
     assert error_of(client.refresh(tokens)) == ENDED
 
 

@@ -75,7 +75,7 @@ def test_twenty_racing_processes_cause_one_upstream_refresh_and_all_get_working_
     assert site.answers(issued[-1])
 
 
-def test_the_lease_outlives_a_holder_that_dies_but_not_for_long(site, wait):
+def test_the_lease_outlives_a_holder_that_dies_but_not_for_long(site, time_machine):
     client = site.client()
     tokens = client.sign_in("ana")
     site.wire.fail(TOKEN_ENDPOINT, "timeout")
@@ -85,6 +85,6 @@ def test_the_lease_outlives_a_holder_that_dies_but_not_for_long(site, wait):
     site.oauth.seconds = 4
     assert error_of(client.refresh(tokens)) == (503, "temporarily_unavailable")
     site.oauth.seconds = 29
-    wait(LEASE_SECONDS + 1)
+    time_machine.move_to(time.time() + LEASE_SECONDS + 1)
     assert site.answers(granted(client.refresh(tokens)))
     assert site.identity.refreshes == 1

@@ -104,7 +104,7 @@ def test_a_request_without_pkce_s256_goes_back_with_an_error(site):
     assert "given twice" in text_of(client.authorize(state=["a", "b"]))
 
 
-def test_the_form_works_only_in_its_own_browser_from_its_own_page_and_in_time(site, wait):
+def test_the_form_works_only_in_its_own_browser_from_its_own_page_and_in_time(site, advance):
     client, other = site.client(), site.client()
     page, _ = client.authorize(), other.authorize()
     for browser in (site.oauth.http(), other.http):
@@ -116,10 +116,10 @@ def test_the_form_works_only_in_its_own_browser_from_its_own_page_and_in_time(si
     assert "sent by another site" in text_of(press(client.http, page, "allow"))
 
     client.http.headers["Origin"] = ORIGIN
-    wait(590)
+    advance(590)
     client.authorize()
     assert press(client.http, page, "allow").status_code == 303
-    wait(11)
+    advance(11)
     assert "over ten minutes old" in text_of(press(client.http, page, "allow"))
 
 
@@ -144,17 +144,17 @@ def test_a_sign_in_link_passed_to_someone_else_is_useless_to_both(site):
     assert site.wire.seen(TOKEN_ENDPOINT) == []
 
 
-def test_two_sign_ins_can_share_a_browser_and_each_state_works_once_in_ten_minutes(site, wait):
+def test_two_sign_ins_can_share_a_browser_and_each_state_works_once_in_ten_minutes(site, advance):
     client = site.client()
     first, second, late = (log_in_upstream(client.approve(), "ana") for _ in range(3))
     assert "code" in answer_in(client.http.get(first))
     assert "code" in answer_in(client.http.get(second))
     assert client.http.get(first).status_code == 400
-    wait(602)
+    advance(602)
     assert "over ten minutes old" in text_of(client.http.get(late))
 
 
-def test_a_code_needs_its_client_its_verifier_and_its_redirect_uri(site, wait):
+def test_a_code_needs_its_client_its_verifier_and_its_redirect_uri(site, advance):
     client = site.client()
     code = client.code("ana")
     for response in (
@@ -166,7 +166,7 @@ def test_a_code_needs_its_client_its_verifier_and_its_redirect_uri(site, wait):
         assert error_of(response) == (400, "invalid_grant")
     assert error_of(client.redeem(code, code_verifier=None)) == (400, "invalid_request")
     assert error_of(client.post("/token", grant_type="password"))[1] == "unsupported_grant_type"
-    wait(122)
+    advance(122)
     assert error_of(client.redeem(code)) == (400, "invalid_grant")
 
 
@@ -178,13 +178,14 @@ def test_a_code_that_is_used_twice_loses_its_tokens(site):
     assert not site.accepts(tokens)
 
 
-def test_a_403_from_the_canary_is_no_access_and_holds_no_seat(site):
+def test_a_403_from_the_canary_is_no_access_and_holds_no_seat(site, log):
     page = site.client().callback("dave")
     assert page.status_code == 403
     assert "while checking your access to Acumatica" in text_of(page)
     assert "no access to the MCPAccess inquiry" in text_of(page)
     assert f'href="{REDIRECT_URI}?error=access_denied' in page.text
     assert site.identity.open_sessions("dave") == 0
+    assert (log[-1]["user"], log[-1]["outcome"]) == ("dave", "access_denied")
 
 
 @pytest.mark.parametrize("fault", [401, 404, 500, "html"])
@@ -193,6 +194,7 @@ def test_any_other_answer_from_the_canary_is_for_the_administrator(site, fault):
     page = site.client().callback("ana")
     assert page.status_code == 503
     assert "no access" not in text_of(page)
+    assert "administrator must check" in text_of(page) or "misconfigured" in text_of(page)
     assert "empty result" not in text_of(page)
     assert site.identity.open_sessions("ana") == 0
 

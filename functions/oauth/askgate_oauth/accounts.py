@@ -1,7 +1,6 @@
 """What a provider is asked, and what it answers, about who holds some upstream tokens."""
 
 from collections.abc import Awaitable, Callable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 
 import jwt
@@ -35,15 +34,20 @@ def by_access_token(whose: Callable[[str, Deadline], Awaitable[str]]) -> Identif
     """For a system whose own API says who is calling."""
 
     async def identify(evidence: Evidence, deadline: Deadline) -> Account:
-        claims = {}
-        # Unverified, since an alias only helps an operator to find the grant and end it.
-        with suppress(jwt.PyJWTError):
-            claims = jwt.decode(evidence.tokens.id_token or "", options={"verify_signature": False})
-        return Account(await whose(evidence.tokens.access, deadline), aliases_in(claims))
+        user = await whose(evidence.tokens.access, deadline)
+        return Account(user, claimed_names(evidence.tokens))
 
     return identify
 
 
+def claimed_names(tokens: UpstreamTokens) -> tuple[str, ...]:
+    """From the ID token, unverified: they help an operator to find a user, and grant nothing."""
+    try:
+        return aliases_in(jwt.decode(tokens.id_token or "", options={"verify_signature": False}))
+    except jwt.PyJWTError:
+        return ()
+
+
 def aliases_in(claims: Mapping[str, object]) -> tuple[str, ...]:
-    names = (claims.get(claim) for claim in ("email", "preferred_username"))
+    names = (claims.get(claim) for claim in ("preferred_username", "email"))
     return tuple(name for name in names if name and isinstance(name, str))

@@ -82,7 +82,11 @@ def _queries(settings: OauthSettings, url: str) -> Provider:
     client = settings.queries_client_id, settings.queries_client_secret_arn
     issuer = Issuer(Upstream("The identity provider"), "QUERIES", url, *client)
     scopes = dict.fromkeys(["openid", *settings.queries_scopes.replace(",", " ").split()])
-    audience = settings.queries_audience
+    params = {"audience": settings.queries_audience} if settings.queries_audience else {}
+    # OpenID Connect ignores offline_access without this. Entra ID does not, and there the prompt
+    # would stop every user who may not consent for themselves.
+    if "offline_access" in scopes and not url.startswith("https://login.microsoftonline."):
+        params["prompt"] = "consent"
     return Provider(
         family="queries",
         title="your company's saved queries",
@@ -91,7 +95,7 @@ def _queries(settings: OauthSettings, url: str) -> Provider:
         issuer=issuer,
         scopes=" ".join(scopes),
         identify=OidcAccounts(issuer, settings.queries_groups_claim).identify,
-        authorize_params={"audience": audience} if audience else {},
+        authorize_params=params,
     )
 
 

@@ -45,10 +45,17 @@ def destination(uri: str) -> str:
     return str(parts.hostname) if parts.scheme == "https" else f"{parts.scheme}://"
 
 
-def is_allowed(uri: str, hosts: Sequence[str]) -> bool:
-    """Whether the operator's list lets it through. An entry may be a host or a whole URL."""
-    allowed = {destination(host if "://" in host else f"https://{host}") for host in hosts}
-    return not hosts or destination(uri) in allowed
+def listed_destinations(entries: Sequence[str]) -> tuple[str, ...]:
+    """Read the operator's list, in which an entry may be a host or a whole redirect URI."""
+    uris = [entry if "://" in entry else f"https://{entry}" for entry in entries]
+    for entry, uri in zip(entries, uris, strict=True):
+        if "*" in uri or not is_usable(uri):
+            raise ValueError(f"{entry} is not an exact host, or a scheme such as cursor://")
+    return tuple(map(destination, uris))
+
+
+def is_allowed(uri: str, destinations: Sequence[str]) -> bool:
+    return not destinations or destination(uri) in destinations
 
 
 def with_query(uri: str, params: Mapping[str, str | None]) -> str:

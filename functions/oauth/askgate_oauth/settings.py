@@ -1,17 +1,18 @@
 """The function's environment variables."""
 
-from typing import Self
+from typing import Annotated, Self
 
-from pydantic import model_validator
+from pydantic import AfterValidator, model_validator
 
 from askgate.acumatica_access import DEFAULT_CANARY
 from askgate.settings import AuthMode, BaseUrl, CommaList, Settings
+from askgate_oauth.redirects import listed_destinations
 
 
 class OauthSettings(Settings):
     """A client ID may be missing: the upstream wants our address first, which takes a deploy."""
 
-    oauth_redirect_hosts: CommaList = ()
+    oauth_redirect_hosts: Annotated[CommaList, AfterValidator(listed_destinations)] = ()
 
     acumatica_url: BaseUrl | None = None
     acumatica_tenant: str = ""

@@ -73,7 +73,10 @@ def _as_oauth_error(error: OauthError | Refusal) -> OauthError:
         return OauthError("server_error", error.problem, error.action, 503)
     # The layer words its failures for a model that asked for rows.
     problem = error.problem.replace(NOT_AN_EMPTY_RESULT, "").strip()
-    action = "Try again shortly. If it keeps failing, tell the administrator."
+    action = (
+        "This says nothing about your rights. Try again shortly. If it keeps failing, askgate or "
+        "the system is misconfigured: tell the administrator."
+    )
     return OauthError("temporarily_unavailable", problem, action, 503)
 
 

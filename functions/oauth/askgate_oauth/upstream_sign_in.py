@@ -9,9 +9,10 @@ from starlette.responses import Response
 
 from askgate.crypto import digest
 from askgate.errors import Refusal, Unauthenticated
+from askgate.logs import logger
 from askgate.platform import Platform
 from askgate_oauth import pages
-from askgate_oauth.accounts import Account, Evidence
+from askgate_oauth.accounts import Account, Evidence, claimed_names
 from askgate_oauth.authorization import Authorization, challenge_of
 from askgate_oauth.grants import UserGrant
 from askgate_oauth.issuer import Endpoints, UpstreamTokens
@@ -83,6 +84,8 @@ class UpstreamSignIn:
             raise misconfigured(str(error), action + "is registered with the system.") from None
 
         step.doing, step.user = "saving the sign-in", account.user
+        if tokens.refresh is None:
+            logger.warning("no_upstream_refresh_token", family=provider.family)
         user_grant = UserGrant(self.platform, provider, account.user)
         grant = await user_grant.sign_in(account, tokens, visit.deadline)
         code = self.tokens.issue_code(authorization, user_grant.id, grant.generation)
@@ -134,6 +137,7 @@ async def _admitted(step: Step, provider: Provider, tokens: UpstreamTokens, nonc
     try:
         return await provider.identify(Evidence(tokens, nonce), deadline.share(0.8))
     except (Refusal, Unauthenticated):
+        step.user = next(iter(claimed_names(tokens)), None)
         # Nobody will use this session, and it holds a seat.
         await provider.log_out(tokens.access, deadline)
         raise

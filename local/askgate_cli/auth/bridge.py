@@ -5,6 +5,7 @@ rounded to floats. askgate's endpoints keep no session and answer in plain JSON,
 """
 
 import asyncio
+import codecs
 import sys
 import threading
 from contextlib import suppress
@@ -104,7 +105,7 @@ async def run_bridge(profile: Profile) -> None:
         relay, lines = _Relay(http, url, if_rejected), _standard_input()
         while line := await lines.get():
             if line.strip():
-                answering.create_task(relay.answer(line))
+                answering.create_task(relay.answer(line.removeprefix(codecs.BOM_UTF8)))
 
 
 def _standard_input() -> asyncio.Queue[bytes]:

@@ -1,6 +1,7 @@
 """A person's sign-in from a terminal, by the official client's own OAuth."""
 
 import os
+import re
 from collections.abc import Awaitable, Callable
 
 import httpx2
@@ -32,7 +33,7 @@ def endpoint_url(typed: str) -> str:
 
 def given_token() -> str | None:
     token = os.environ.get("ASKGATE_TOKEN", "").strip().removeprefix("Bearer ")
-    if not (token.isascii() and token.isprintable()):
+    if not re.fullmatch("[!-~]*", token):
         raise CommandFailed("ASKGATE_TOKEN has characters that no token has.")
     return token or None
 
@@ -62,7 +63,11 @@ async def sign_in_profile(profile: Profile, typed_url: str) -> str:
 
 
 async def sign_out_profile(profile: Profile) -> bool:
-    revoked = await _stored_auth(profile).delete_tokens()
+    """Return whether the server revoked the tokens. The profile goes either way."""
+    try:
+        revoked = await _stored_auth(profile).delete_tokens()
+    except OAuthError:
+        revoked = False
     profile.delete()
     return revoked
 

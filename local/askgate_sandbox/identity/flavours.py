@@ -11,11 +11,12 @@ class Flavour:
     api_scopes: tuple[str, ...] = ("",)
     dead_refresh_token_error: str = "invalid_grant"
     names_itself_in_redirects: bool = True
+    offline_access_needs_prompt: bool = False
     userinfo_takes_api_tokens: bool = True
 
 
 FLAVOURS = {
-    "oidc": Flavour("Sandbox single sign-on", "askgate"),
+    "oidc": Flavour("Sandbox single sign-on", "askgate", offline_access_needs_prompt=True),
     "acumatica": Flavour(
         "Sandbox Acumatica",
         "6F1B7C52-0D4E-4A39-9B57-3E2A8C91D0F4@Demo",

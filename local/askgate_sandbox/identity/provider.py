@@ -184,6 +184,8 @@ class IdentityProvider:
         ):
             return _error("invalid_grant")
         session = _Session(login, asked.get("scope", "").split())
+        if self._flavour.offline_access_needs_prompt and asked.get("prompt") != "consent":
+            session.scopes = [scope for scope in session.scopes if scope != "offline_access"]
         self._sessions.append(session)
         nonce = {"nonce": asked["nonce"]} if "nonce" in asked else {}
         return JSONResponse(self._tokens(session) | self._id_token(session, nonce))

@@ -24,6 +24,7 @@ from askgate_dataverse.tools.query import QUERY
 from askgate_dataverse.tools.records import CREATE_RECORD, DELETE_RECORD, UPDATE_RECORD
 from askgate_dataverse.tools.solutions import EXPORT_SOLUTION, LIST_SOLUTIONS
 from askgate_dataverse.tools.tables import DESCRIBE_TABLE, LIST_TABLES, TABLE_RESOURCE
+from askgate_dataverse.workflows.tools import WORKFLOW_TOOLS
 
 FAMILY = "dataverse"
 TOOLS: list[Tool[Dataverse, Any]] = [
@@ -41,6 +42,7 @@ TOOLS: list[Tool[Dataverse, Any]] = [
     LIST_CUSTOM_APIS,
     LIST_GLOSSARY_TERMS,
     APPLY_SCHEMA,
+    *WORKFLOW_TOOLS,
 ]
 RESOURCES: list[Resource[Dataverse]] = [
     TABLE_RESOURCE,

@@ -12,6 +12,7 @@ from askgate_sandbox.dataverse import (
     choice_writes,
     metadata,
     metadata_writes,
+    processes,
     records,
     solutions,
 )
@@ -24,6 +25,7 @@ from askgate_sandbox.identity import IdentityProvider
 
 # Each adds what it needs to the organization and returns its routes. The first match serves.
 _MODULES: list[Callable[[Organization], list[Route]]] = [
+    processes.install,
     metadata_writes.install,
     choice_writes.install,
     metadata.install,

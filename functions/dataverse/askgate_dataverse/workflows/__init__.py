@@ -1,0 +1,1 @@
+"""Workflows, business rules and actions: YAML, one typed tree, and the designer's XAML."""

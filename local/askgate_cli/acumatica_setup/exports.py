@@ -4,7 +4,7 @@ import zipfile
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
-from xml.etree.ElementTree import Element, ParseError
+from xml.etree.ElementTree import Element, ParseError, TreeBuilder
 
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import DefusedXMLParser
@@ -58,7 +58,7 @@ def read_exports(path: Path) -> list[Export]:
 
 def _parse(path: Path) -> Element:
     # A byte order mark still decides. Editors that save as UTF-16 leave the declaration as it was.
-    parser = DefusedXMLParser(encoding="utf-8")
+    parser = DefusedXMLParser(target=TreeBuilder(), encoding="utf-8")
     try:
         parser.feed(_content(path))
         root: Element = parser.close()

@@ -20,10 +20,11 @@ _ROUTE_FIX = (
     "Let /.well-known/* on this host reach askgate's oauth function. Use the $default stage or a "
     "custom domain without a base path, and check that the oauth function starts."
 )
+BEARER_FIX = "In bearer mode, put the upstream system's token in ASKGATE_TOKEN."
 _OWN_SERVER_FIX = "Let askgate's oauth function answer at this path, and not another provider."
 
 
-def discover(remote: Remote, report: Report) -> Mode:
+def discover(remote: Remote, report: Report, *, has_token: bool) -> Mode:
     response = remote.post("Endpoint", "initialize", GREETING)
     if "result" in json_object(response):
         raise Failure(
@@ -41,6 +42,9 @@ def discover(remote: Remote, report: Report) -> Mode:
     parts = urlsplit(remote.url)
     root = f"{parts.scheme}://{parts.netloc}{METADATA_PATH}"
     if not named and remote.send("Discovery", "GET", root + parts.path).status_code != 200:
+        if challenge is None and not has_token:
+            problem = "Neither a header nor /.well-known tells a client where to sign in."
+            raise Failure("Discovery", problem, f"{_ROUTE_FIX} {BEARER_FIX}")
         report.ok(
             "Mode", "Bearer. It offers no sign-in, so clients must send the upstream's token."
         )
@@ -86,7 +90,7 @@ def _challenge(response: httpx.Response, report: Report) -> Challenge | None:
         report.ok(check, "WWW-Authenticate arrives under its own name.")
     else:
         report.warn(check, f"WWW-Authenticate arrives as {names[0]}, which clients ignore.", fix)
-    as_meant = httpx2.Response(401, headers={_HEADER: response.headers[names[0]].encode()})
+    as_meant = httpx2.Response(401, headers={_HEADER.encode(): response.headers[names[0]].encode()})
     return Challenge.from_response(as_meant, str(response.url))
 
 

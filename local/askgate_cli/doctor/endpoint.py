@@ -19,7 +19,7 @@ from askgate_cli.auth.sign_in import (
     profile_auth,
     sign_in_with_browser,
 )
-from askgate_cli.doctor.discovery import Mode, discover
+from askgate_cli.doctor.discovery import BEARER_FIX, Mode, discover
 from askgate_cli.doctor.portability import portability_faults
 from askgate_cli.doctor.remote import GREETING, HANDSHAKE, STATELESS, TIMEOUT_SECONDS, Remote
 from askgate_cli.doctor.report import Failure, Report, counted
@@ -44,7 +44,7 @@ class Walk:
 def check_endpoint(walk: Walk, report: Report) -> None:
     with httpx.Client(timeout=TIMEOUT_SECONDS) as http:
         remote = Remote(http, walk.url)
-        walk.mode = discover(remote, report)
+        walk.mode = discover(remote, report, has_token=bool(given_token()))
         if why_not := _obstacle(walk, report):
             report.skip("Sign-in and tools", why_not)
             return
@@ -73,8 +73,7 @@ def _signed_in(walk: Walk, report: Report) -> Iterator[tuple[str, str]]:
         raise Failure(
             _SIGN_IN,
             "The endpoint offers no sign-in, and ASKGATE_TOKEN is not set.",
-            "In bearer mode, put the upstream system's token in ASKGATE_TOKEN. If it should be in "
-            "oauth mode, /.well-known/* does not reach askgate's oauth function.",
+            f"{BEARER_FIX} For a sign-in, set ACUMATICA_AUTH or DATAVERSE_AUTH to oauth.",
         )
     elif walk.profile:
         yield _profile_token(walk.url, Profile(walk.profile)), f"the profile {walk.profile}"
@@ -110,7 +109,7 @@ async def _in_browser(url: str) -> UserAuth:
             _SIGN_IN,
             str(failure),
             "The page in the browser and the oauth function's log name the step that failed. Check "
-            "the upstream's client ID, its secret, and that askgate's /callback is registered there.",
+            "the upstream's client ID, its secret, and that it has askgate's /callback.",
         ) from None
 
 
@@ -157,7 +156,7 @@ def _check_gate(remote: Remote, report: Report, token: str) -> set[str] | None:
     """The server's own view, which its settings and its cache decide."""
     check = "Server's gate"
     call = {"name": _LIST_TOOL, "arguments": {"topN": _MOST_INQUIRIES}}
-    answer = None
+    answer: Any = None
     with suppress(LookupError, TypeError, ValueError):
         answer = json.loads(remote.result(check, "tools/call", call, token)["content"][0]["text"])
     match answer:

@@ -14,7 +14,7 @@ from askgate_cli.doctor.exposure import check_gate, check_inquiries, read_regist
 from askgate_cli.doctor.parameter_trial import Trial, check_parameters
 from askgate_cli.doctor.report import Failure, Report, counted
 
-REACH_FIX = "Check ACUMATICA_URL, and that Acumatica is up and can be reached from here."
+_REACH_FIX = "Check ACUMATICA_URL, and that Acumatica is up and can be reached from here."
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ async def check_erp(
         fix = "Get a new token with the scopes api and openid. One lasts an hour."
         raise Failure(SIGN_IN, "Acumatica does not accept the token.", fix) from None
     except UpstreamFailure as failure:
-        raise Failure("Acumatica", told(failure), REACH_FIX) from None
+        raise Failure("Acumatica", told(failure), _REACH_FIX) from None
 
 
 async def _check_user(upstream: Upstream, instance: Instance, token: str, report: Report) -> str:
@@ -75,7 +75,7 @@ async def _check_tenant(
             "The token needs the scope api.",
         ) from None
     except ValueError:
-        raise Failure("Tenant", "What came as $metadata is something else.", REACH_FIX) from None
+        raise Failure("Tenant", "What came as $metadata is something else.", _REACH_FIX) from None
     served = counted(len(metadata.names), "inquiry", "inquiries")
     report.ok("Tenant", f"'{instance.tenant}' serves {served} over OData.")
     return metadata

@@ -34,6 +34,7 @@ _EXTREMES: dict[Kind, tuple[object, ...]] = {
     Kind.STRING: ("ZQXJ",),
 }
 _UPPER_BOUND = re.compile(r"(?:^to|^end|To|End)(?![a-z])|(?i:until|thru|through|before|asof)")
+_CONSTANT = re.compile("[^@=]")
 _CHOOSE = "Choose the call: --inquiry NAME --parameters JSON, with values that match some rows."
 _KEEP_OFF = "Keep ACUMATICA_GI_PARAMETERS off."
 
@@ -102,7 +103,7 @@ def _guesses(inquiry: Inquiry) -> dict[str, Any]:
     for parameter in inquiry.parameters:
         if parameter.kind in _DATES:
             values[parameter.name] = _LATE if _UPPER_BOUND.search(parameter.name) else _EARLY
-        elif parameter.kind is Kind.STRING and parameter.default_value[:1] not in "@=":
+        elif parameter.kind is Kind.STRING and _CONSTANT.match(parameter.default_value):
             values[parameter.name] = parameter.default_value
         elif parameter.kind is Kind.BOOLEAN and parameter.required:
             values[parameter.name] = False

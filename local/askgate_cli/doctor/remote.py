@@ -21,7 +21,7 @@ GREETING = {
 
 _URL_FIX = (
     "Use a URL from the stack's outputs, which ends in /mcp, /mcp/TOOLSET, /api/mcp/TOOLSET or "
-    "/dataverse/mcp and has no stage such as /prod. The family must be on, and the toolset deployed."
+    "/dataverse/mcp and has no stage such as /prod. Check that its family is on."
 )
 _FIXES = {
     401: "Sign in again. In bearer mode the token is the upstream system's own. In oauth mode it "

@@ -1,0 +1,1 @@
+"""The built functions, each measured beside its baseline. docs/performance.md has the method."""

@@ -1,0 +1,39 @@
+"""Run the benchmarks, and print their figures as Markdown."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from benchmarks import analysis, cold, registry, report, sizes, warm
+from benchmarks.rig import running_rig
+from tests.support.lambda_runtime import BUILD
+
+BENCHMARKS = {
+    "cold": cold.measure,
+    "warm": warm.measure,
+    "analysis": analysis.measure,
+    "registry": registry.measure,
+    "sizes": sizes.measure,
+}
+
+
+def main():
+    parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(BENCHMARKS))
+    parser.add_argument("--build", type=Path, default=BUILD, help="what `sam build` wrote")
+    options = parser.parse_args()
+    if unknown := [name for name in options.names if name not in BENCHMARKS]:
+        parser.error(f"there is no {', '.join(unknown)}; choose from {', '.join(BENCHMARKS)}")
+    if not (options.build / "SharedLayer").is_dir():
+        parser.error(f"{options.build} holds no build; `make bench` makes one")
+
+    machine, figures = report.machine(), []
+    with running_rig(options.build.resolve()) as rig:
+        for name in options.names or BENCHMARKS:
+            print(f"Measuring {name}...", file=sys.stderr)
+            figures += BENCHMARKS[name](rig)
+    print(report.table(figures), machine, sep="\n\n")
+
+
+if __name__ == "__main__":
+    main()

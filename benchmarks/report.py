@@ -1,0 +1,57 @@
+"""Figures, and the table that shows them."""
+
+import os
+import re
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+
+from tests.support.lambda_runtime import PYTHON
+
+_HEADING = ("Measure", "askgate", "Baseline", "Ratio", "Target", "Result")
+
+
+@dataclass(frozen=True)
+class Figure:
+    measure: str
+    ours: str
+    baseline: str
+    ratio: str
+    target: str
+    met: bool
+
+
+def compared(measure, ours, baseline, at_most):
+    """From the seconds of paired rounds. The ratio is the median of each round's own."""
+    ratio = median(own / other for own, other in zip(ours, baseline, strict=True))
+    times = _milliseconds(ours), _milliseconds(baseline)
+    return Figure(measure, *times, f"{ratio:.2f}x", f"≤ {at_most:g}x", ratio <= at_most)
+
+
+def limited(measure, amount, at_most, unit=""):
+    ours, target = f"{amount:,.0f} {unit}".strip(), f"≤ {at_most:,} {unit}".strip()
+    return Figure(measure, ours, "", "", target, amount <= at_most)
+
+
+def table(figures):
+    rows = [
+        (f.measure, f.ours, f.baseline, f.ratio, f.target, "met" if f.met else "**missed**")
+        for f in figures
+    ]
+    rule = ("---", "--:", "--:", "--:", "--:", "---")
+    return "\n".join(f"| {' | '.join(row)} |" for row in (_HEADING, rule, *rows))
+
+
+def machine():
+    processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[1]
+    python = subprocess.check_output([PYTHON, "--version"], text=True).strip()
+    return (
+        f"Measured on {len(os.sched_getaffinity(0))} cores ({processor}) with {python}. "
+        f"The load average at the start was {os.getloadavg()[0]:.1f}."
+    )
+
+
+def _milliseconds(seconds):
+    milliseconds = median(seconds) * 1000
+    return f"{milliseconds:,.{2 if milliseconds < 10 else 0}f} ms"

@@ -1,0 +1,100 @@
+"""The sandbox, moto and a trace collector, all on loopback, and the processes that use them."""
+
+import io
+import logging
+import socket
+import subprocess
+from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from askgate_cli.gateway import aws, template
+from askgate_sandbox.acumatica import AcumaticaSandbox
+from askgate_sandbox.server import LoopbackServer
+from benchmarks.calls import answer_of, tool_event
+from benchmarks.stub import Stub
+from tests.support.acumatica import LIST
+from tests.support.files import PROJECT
+from tests.support.lambda_runtime import LambdaProcess
+from tests.support.sign_in import access_token
+from tests.support.stack import Stack
+
+FUNCTION = template.functions()["AcumaticaFunction"]
+LIBRARIES = PROJECT / ".tools" / "baselines"
+_BASELINES = Path(__file__).with_name("baselines")
+
+
+@dataclass(frozen=True)
+class Rig:
+    build: Path
+    moto_url: str
+    traces: socket.socket
+
+    def assert_traced(self, process, event):
+        self.traces.setblocking(False)
+        with suppress(BlockingIOError):
+            while self.traces.recv(65_536):
+                pass
+        process.invoke(event)
+        self.traces.settimeout(5)
+        assert b'"subsegment"' in self.traces.recv(65_536)
+
+
+@contextmanager
+def running_rig(build):
+    logging.disable(logging.INFO)
+    with LoopbackServer() as moto, socket.socket(type=socket.SOCK_DGRAM) as traces:
+        moto.app = aws.moto_app()
+        aws.isolate_this_process(moto.url)
+        traces.bind(("127.0.0.1", 0))
+        yield Rig(build, moto.url, traces)
+
+
+class Deployment(ExitStack):
+    """A stack of its own, with default settings, to which ana has signed in."""
+
+    def __init__(self, rig):
+        super().__init__()
+        self._rig = rig
+        simulator = self.enter_context(LoopbackServer())
+        self.acumatica = self.enter_context(Stub(simulator.url))
+        self.aws = self.enter_context(Stub(rig.moto_url))
+        self.erp = AcumaticaSandbox(self.acumatica.url)
+        simulator.app = self.erp.app
+
+        stack = Stack(aws.create_resources())
+        self.callback(stack.close)
+        stack.settings = self.erp.settings()
+        with redirect_stdout(io.StringIO()):  # The oauth function prints its metrics.
+            self.token = access_token(stack.start("OauthFunction").http(), "/mcp", "ana")
+        self._environ = {
+            **aws.function_variables(FUNCTION, stack.refs, stack.settings),
+            **aws.isolating_variables(self.aws.url),
+            "TOOLSETS_DIR": str(rig.build / "ToolsetsLayer" / "toolsets"),
+            "AWS_XRAY_DAEMON_ADDRESS": f"127.0.0.1:{rig.traces.getsockname()[1]}",
+        }
+
+    def event(self, tool, **arguments):
+        return tool_event(tool, self.token, **arguments)
+
+    def build_registry(self):
+        with self.askgate() as process:
+            answer_of(process.invoke(self.event(LIST)))
+
+    def freeze(self):
+        self.aws.freeze()
+        self.acumatica.freeze()
+
+    def askgate(self):
+        folders = [self._rig.build / FUNCTION.name, self._layer]
+        return LambdaProcess(FUNCTION.handler, folders, self._environ, subprocess.DEVNULL)
+
+    def baseline(self, module, libraries=None):
+        """Unless it has `libraries` of its own, it uses the very files that askgate does."""
+        folders = [_BASELINES, LIBRARIES / libraries if libraries else self._layer]
+        environ = {**self._environ, "FASTMCP_CHECK_FOR_UPDATES": "off"}
+        return LambdaProcess(f"{module}.handler", folders, environ, subprocess.DEVNULL)
+
+    @property
+    def _layer(self):
+        return self._rig.build / "SharedLayer" / "python"

@@ -11,6 +11,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from typer.testing import CliRunner
 
+from askgate import metrics
 from askgate_cli.demo.browser import press
 from askgate_cli.main import app
 from askgate_sandbox.wire import Wire
@@ -108,6 +109,8 @@ def person(monkeypatch, tmp_path):
         monkeypatch.setenv(name, str(tmp_path))
     # All is plain HTTP on loopback, and each new client would load the trusted certificates.
     monkeypatch.setattr(ssl.SSLContext, "load_verify_locations", lambda *given, **named: None)
+    # The doctor's own requests must not turn up in the metrics of a later test's handler.
+    monkeypatch.setattr(metrics, "_gathered", [])
     person = Person()
     monkeypatch.setattr(webbrowser, "open", person.open)
     return person

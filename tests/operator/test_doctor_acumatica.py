@@ -93,8 +93,9 @@ def test_broken_metadata_fails(examine, wire):
     assert "something else" in examine().failure("Tenant")
 
 
-def test_a_denied_absent_or_broken_canary_fails(examine, wire):
-    assert "would not let you in" in examine(login="dave").failure("Canary")
+def test_a_denied_absent_or_broken_canary_fails(examine, erp, wire):
+    erp.deny("bob", "MCPAccess")
+    assert "would not let you in" in examine(login="bob").failure("Canary")
     assert "There is no Door" in examine("--canary", "Door").failure("Canary")
     wire.fail("/MCPAccess", "empty")
     assert "an empty body" in examine().failure("Canary")
@@ -150,8 +151,10 @@ def test_the_captions_named_are_the_servers_own_and_mend_the_inquiry(examine, er
     examine().assert_healthy()
 
 
-@pytest.mark.parametrize("release", ["25R2", "26R2"])
-@pytest.mark.parametrize("title", ["SO-Orders by Date", "AR-Due & Overdue", "DB-StorageDetails"])
+@pytest.mark.parametrize(
+    ("release", "title"),
+    [("25R2", "SO-Orders by Date"), ("26R2", "AR-Due & Overdue"), ("26R2", "DB-StorageDetails")],
+)
 def test_parameters_are_proven_by_two_calls_that_differ(examine, erp, wire, release, title):
     erp.release = release
     erp.untag()

@@ -4,11 +4,21 @@ import httpx
 import pytest
 from starlette.responses import JSONResponse, RedirectResponse, Response
 
+from askgate_cli.gateway import aws
 from tests.operator.conftest import askgate, doctor
+from tests.support.stack import Stack
 
 HEADER = "www-authenticate"
 RESOURCE_METADATA = "/.well-known/oauth-protected-resource"
 SERVER_METADATA = "/.well-known/oauth-authorization-server"
+
+
+@pytest.fixture(scope="module")
+def stack(_lasting_resources):
+    """One for all, since nothing here depends on empty tables."""
+    stack = Stack({**_lasting_resources, **aws.create_tables()})
+    yield stack
+    stack.close()
 
 
 @pytest.fixture
@@ -58,7 +68,7 @@ def test_a_stored_profile_needs_no_browser_and_serves_its_own_endpoint_alone(fro
 
 
 def test_a_profile_without_a_token_is_told_to_sign_in(front):
-    askgate("auth", "login", front.url, "--profile", "work", ASKGATE_TOKEN="kept nowhere")
+    askgate("auth", "login", front.url, "--profile", "work", ASKGATE_TOKEN="kept-nowhere")
     assert f"askgate auth login {front.url}" in doctor("--profile", "work").failure("Sign-in")
 
 
@@ -178,6 +188,12 @@ def test_a_get_that_is_not_refused_is_a_warning(bearer):
 def test_a_declined_sign_in_fails(front, person):
     person.buttons = ["deny"]
     assert "Could not sign in" in doctor(front.url).failure("Sign-in")
+
+
+def test_a_stack_that_bars_loopback_clients_says_so_before_any_browser(front, person):
+    front.settings["OAUTH_REDIRECT_HOSTS"] = "client.example"
+    assert "must allow localhost" in doctor(front.url).failure("Sign-in")
+    assert not person.links
 
 
 def test_a_refresh_that_fails_is_found_now_and_not_in_an_hour(front):

@@ -15,14 +15,14 @@ _STEPS = f"""
 Next, in Acumatica, on a test tenant first:
   1. Customization Projects (SM204505): import {_ZIP} and publish it. Skip this if Generic
      Inquiry (SM208000) already has the box Exposed to MCP.
-  2. Generic Inquiry (SM208000): import each XML file. If the tenant already has an inquiry that
-     is called new above, export that one and run this command again with it as a further --from.
+  2. Generic Inquiry (SM208000): import each XML file. If one is marked new above but the tenant
+     has its name already, first export that inquiry and run this again with it as a further --from.
   3. Give the role of askgate's users View Only rights on the four screens.
   4. Tick Exposed to MCP on the inquiries that assistants may use.
   5. Run `askgate doctor --acumatica`.
 
-These files have not been imported into a live Acumatica. MCP4Acumatica's package has, and it
-works with askgate too."""
+These files have not been imported into a live Acumatica. MCP4Acumatica's package has, and askgate
+reads its feeds too."""
 
 
 def write_package(sources: Sequence[Path], folder: Path, first_screen: int) -> str:

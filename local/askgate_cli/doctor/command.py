@@ -18,7 +18,7 @@ def doctor(
     profile: Annotated[
         str | None, typer.Option(help="Use this stored sign-in instead of the browser.")
     ] = None,
-    sign_in: Annotated[bool, typer.Option(help="Without it, stop after discovery.")] = True,
+    sign_in: Annotated[bool, typer.Option(help="--no-sign-in stops after discovery.")] = True,
     acumatica: Annotated[
         bool, typer.Option("--acumatica", help="Check Acumatica too, or alone if there is no URL.")
     ] = False,
@@ -28,9 +28,7 @@ def doctor(
     client_id: Annotated[
         str, _erp_option("The connected application.", envvar="ACUMATICA_CLIENT_ID")
     ] = "",
-    redirect_port: Annotated[
-        int, _erp_option("Register http://127.0.0.1:PORT/callback with it.", min=1, max=65535)
-    ] = 8766,
+    redirect_port: Annotated[int, _erp_option("Of its redirect URI.", min=1, max=65535)] = 8766,
     inquiry: Annotated[str | None, _erp_option("The inquiry for the parameterized call.")] = None,
     parameters: Annotated[
         str | None, _erp_option("A JSON object of its values, which match some rows.")

@@ -109,7 +109,8 @@ async def _in_browser(url: str) -> UserAuth:
             _SIGN_IN,
             str(failure),
             "The page in the browser and the oauth function's log name the step that failed. Check "
-            "the upstream's client ID, its secret, and that it has askgate's /callback.",
+            "the upstream's client ID, its secret, and that it has askgate's /callback. "
+            "OAUTH_REDIRECT_HOSTS, if it is set, must allow localhost for this command.",
         ) from None
 
 

@@ -72,7 +72,7 @@ async def check_parameters(
         report.fail(_CHECK, problem, "Give its exact title, and tick its Expose via OData.")
         return
     if not inquiries:
-        report.skip(_CHECK, "No exposed inquiry has any. --inquiry NAME tries another one.")
+        report.skip(_CHECK, "No inquiry is known to be exposed with any. Name one with --inquiry.")
         return
 
     outcomes = []

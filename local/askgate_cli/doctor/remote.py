@@ -44,7 +44,7 @@ class Remote:
     def send(self, check: str, method: str, url: str, **options: Any) -> httpx.Response:
         try:
             return self.http.request(method, url, **options)
-        except (httpx.HTTPError, httpx.InvalidURL) as error:
+        except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
             raise Failure(
                 check,
                 f"No answer came from {url} ({str(error) or type(error).__name__}).",

@@ -59,7 +59,8 @@ def test_every_tool_of_every_family_is_portable(stack, host, connect):
     host("front").app = crm.app
     oauth = stack.start("OauthFunction", **crm.settings()).http()
     queries = stack.start("QueriesFunction", **crm.settings()).http()
-    for path in toolset_paths():
+    saved = saved_tools()
+    for path in saved:
         if path.startswith("/mcp/"):
             clients.append(connect(path=path, beside=clients[0]))
         else:
@@ -67,6 +68,7 @@ def test_every_tool_of_every_family_is_portable(stack, host, connect):
 
     tools = {client.path: client.tools() for client in clients}
     assert all(tools.values())
+    assert {path: {tool["name"] for tool in tools[path]} for path in saved} == saved
     assert {path.split("/")[1] for path in tools} == {"mcp", "api", "dataverse"}
     faults = {
         tool["name"]: portability_faults(tool) for listed in tools.values() for tool in listed
@@ -74,6 +76,8 @@ def test_every_tool_of_every_family_is_portable(stack, host, connect):
     assert {name: found for name, found in faults.items() if found} == {}
 
 
-def toolset_paths():
-    *lines, _ = askgate("check", TOOLSETS_DIR).output.splitlines()
-    return [line.partition(":")[0] for line in lines if line.startswith("/")]
+def saved_tools():
+    """By endpoint, whoever may see them."""
+    lines = askgate("check", TOOLSETS_DIR).output.splitlines()
+    parts = (line.partition(": ") for line in lines if line.startswith("/"))
+    return {path: set(names.split(", ")) for path, _, names in parts}

@@ -1,8 +1,6 @@
 """The operator's own Acumatica token. askgate never hands out the ones that it holds."""
 
 import asyncio
-import base64
-import hashlib
 import secrets
 import sys
 import threading
@@ -19,6 +17,7 @@ from askgate.errors import UpstreamFailure
 from askgate.upstream import Request, Upstream
 from askgate_cli.doctor.remote import TIMEOUT_SECONDS
 from askgate_cli.doctor.report import Failure, Report
+from askgate_oauth.authorization import challenge_of
 
 SIGN_IN = "Acumatica sign-in"
 WAIT_SECONDS = 300
@@ -64,14 +63,13 @@ async def acumatica_token(
 async def _sign_in(upstream: Upstream, url: str, credentials: Credentials) -> str:
     await _check_provider(upstream, url)
     state, verifier = secrets.token_urlsafe(32), secrets.token_urlsafe(48)
-    challenge = base64.urlsafe_b64encode(hashlib.sha256(verifier.encode()).digest())
     client = {"client_id": credentials.client_id, "redirect_uri": credentials.redirect_uri}
     asked = {
         **client,
         "response_type": "code",
         "scope": _SCOPES,
         "state": state,
-        "code_challenge": challenge.decode().rstrip("="),
+        "code_challenge": challenge_of(verifier),
         "code_challenge_method": "S256",
     }
     link = f"{url}/identity/connect/authorize?{urlencode(asked)}"

@@ -28,15 +28,20 @@ class _Pipe:
             self._replies.feed_data(next(self._conversation))
 
 
+@pytest.fixture(scope="session")
+def database():
+    with open_database() as database:
+        yield database
+
+
 @pytest.fixture
-def same_process(monkeypatch):
+def same_process(monkeypatch, database):
     """Runs the child's code in this process, for tests that ask too much to start one each time."""
 
     @asynccontextmanager
     async def running_engine():
         replies = asyncio.StreamReader()
-        with open_database() as database:
-            yield Engine(_Pipe(database, replies), replies)
+        yield Engine(_Pipe(database, replies), replies)
 
     monkeypatch.setattr(session, "running_engine", running_engine)
 

@@ -5,7 +5,6 @@ from pathlib import Path
 import duckdb
 import pytest
 
-from askgate_acumatica.analysis.child.main import connect as open_database
 from tests.analysis.asking import add_numbers, refused, rows
 
 
@@ -45,12 +44,11 @@ def test_only_one_select_over_the_inquiry_runs(erp, analyst, tmp_path):
     assert list(tmp_path.iterdir()) == [file]
 
 
-def test_the_database_refuses_files_and_settings_even_without_those_checks(tmp_path):
+def test_the_database_refuses_files_and_settings_even_without_those_checks(database, tmp_path):
     (file := tmp_path / "private.csv").write_text("word\nhidden\n")
-    with open_database() as database:
-        for sql in [f"FROM read_csv('{file}')", f"LOAD '{file}'", "SET memory_limit = '9GB'"]:
-            with pytest.raises((duckdb.PermissionException, duckdb.InvalidInputException)):
-                database.execute(sql)
+    for sql in [f"FROM read_csv('{file}')", f"LOAD '{file}'", "SET memory_limit = '9GB'"]:
+        with pytest.raises((duckdb.PermissionException, duckdb.InvalidInputException)):
+            database.execute(sql)
 
 
 def test_endless_sql_is_killed_at_the_deadline_and_the_next_call_works(erp, ana, children):

@@ -1,6 +1,7 @@
 from decimal import Decimal
 
 import pytest
+from starlette.responses import Response
 
 from tests.analysis.asking import ask, refused, rows
 
@@ -41,6 +42,15 @@ NUMBERS = {
     f"SELECT median(Amount), percentile_cont(0.25) WITHIN GROUP (ORDER BY Amount) {FIRST_TWO}": [
         [Decimal("1.005"), Decimal("1.0025")]
     ],
+    "SELECT round(i.Amount / 2, 2) FROM inquiry i WHERE ID = 2 GROUP BY round(amount / 2, 2)": [
+        [Decimal("0.51")]
+    ],
+    "SELECT sum(Amount) FROM inquiry UNION SELECT sum(-Amount) FROM inquiry ORDER BY sum(Amount)": [
+        [Decimal("-3.41")],
+        [Decimal("3.41")],
+    ],
+    "WITH a AS (SELECT sum(Amount) s FROM inquiry), b AS (SELECT sum(Price) s FROM inquiry) "
+    "SELECT s FROM a UNION SELECT s FROM b ORDER BY s DESC LIMIT 1": [[Decimal("11.00000001")]],
     "SELECT round((Amount - 0.0054)::NUMERIC, 2), (Amount * 1234567)::REAL FROM inquiry "
     "WHERE ID = 2": [[Decimal("1.00"), Decimal("1246912.67")]],
     "SELECT coalesce(sum(Price), sum(Amount)), CASE WHEN TRUE THEN sum(Price) ELSE sum(ID) END, "
@@ -123,11 +133,35 @@ def test_sums_keep_more_digits_than_a_float_or_pythons_default_has(erp, analyst,
     assert total == [[Decimal("12345678901234567890130.000000002")]]
 
 
+def test_a_later_page_can_widen_a_columns_type(erp, analyst):
+    plain = [(n, "1.5", "2026-01-01T00:00:00Z") for n in range(300)]
+    columns = {"ID": "Int32", "Amount": "Decimal", "At": "DateTimeOffset"}
+    erp.add_inquiry("Late", columns, [*plain, (300, "0.0000001", "2026-01-01T00:00:01Z")])
+    assert rows(analyst, "Late", 'SELECT sum(#2), min("At"), max("At") FROM inquiry') == [
+        [Decimal("450.0000001"), "2026-01-01T00:00:00Z", "2026-01-01T00:00:01Z"]
+    ]
+
+
+def test_values_in_every_form_that_acumatica_sends_are_read_alike(erp, wire, analyst):
+    erp.add_inquiry("T", {"ID": "Int32", "Amount": "Decimal", "At": "DateTimeOffset"}, [])
+    body = """{"value": [
+        {"ID": 1, "Amount": 1.5E-7, "At": "2026-01-01T23:30:00.1234567-05:00"},
+        {"ID": "2", "Amount": "1999.000000", "At": "2026-01-02T04:00:00"},
+        {"ID": 3, "Amount": 2e3, "At": ""}, {"ID": 4, "Amount": %s, "At": null}]}"""
+    sql = 'SELECT sum(ID), sum(Amount), min("At"), max("At") FROM inquiry'
+    wire.fail("/T?", Response(body % "0"))
+    assert rows(analyst, "T", sql) == [
+        [10, Decimal("3999.00000015"), "2026-01-02T04:00:00Z", "2026-01-02T04:30:00.123456Z"]
+    ]
+    wire.fail("/T?", Response(body % '"1,5"'))
+    assert refused(analyst, "T", sql)["error"] == "unusable_value"
+
+
 def test_values_too_wide_to_hold_exactly_are_refused_not_rounded(erp, analyst):
     amounts = ["1" * 25, "0." + "1" * 20]
     erp.add_inquiry("Wide", {"ID": "Int32", "Amount": "Decimal"}, list(enumerate(amounts)))
     refusal = refused(analyst, "Wide", "SELECT sum(Amount) FROM inquiry")
-    assert refusal["error"] == "number_out_of_range"
+    assert refusal["error"] == "unusable_value"
 
 
 def test_columns_whose_names_differ_only_in_case_are_never_mistaken(erp, analyst):

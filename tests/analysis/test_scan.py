@@ -5,6 +5,8 @@ import pytest
 
 from askgate import deadline
 from askgate_acumatica.analysis import pace, scan
+from askgate_acumatica.analysis.engine import Engine, OutOfTime
+from askgate_acumatica.analysis.messages import Run
 from askgate_cli.gateway import aws
 from askgate_sandbox.acumatica import Column
 from tests.analysis.asking import add_numbers, ask, refused, rows
@@ -117,6 +119,25 @@ def test_a_fast_inquiry_of_a_million_rows_fits_the_default_rate_limit():
         speed.observe(sizes[-1], sizes[-1] * 150, seconds, seconds_left)
         seconds_left -= seconds
     assert len(sizes) < 30
+
+
+def test_sql_that_runs_out_of_time_after_a_long_scan_gets_a_call_of_its_own(
+    erp, wire, analyst, slow_clock, monkeypatch
+):
+    add_numbers(erp, 240, seconds_per_row=0.044)
+    ask_engine = Engine.ask
+
+    async def needing_15_seconds(engine, request, kind, limit):
+        if isinstance(request, Run) and limit.remaining < 15:
+            raise OutOfTime
+        return await ask_engine(engine, request, kind, limit)
+
+    monkeypatch.setattr(Engine, "ask", needing_15_seconds)
+    progress = step(analyst)
+
+    assert (progress["complete"], progress["rowsScanned"]) == (False, 240)
+    assert step(analyst, progress["nextCursor"])["results"] == totals(240)
+    assert len(wire.seen("/Numbers")) == 1
 
 
 def test_a_page_that_outlasts_the_call_is_asked_for_again_but_smaller(erp, wire, analyst):

@@ -79,6 +79,7 @@ def test_a_slip_costs_no_scan_and_gets_the_real_names(analyst, wire):
         "SELECT sum(Status) FROM inquiry",
         "SELECT * FROM inquiry WHERE Date > '03/04/2026'",
         "SELECT * FROM inquiry WHERE Status = $status",
+        "SELECT CreatedOn AT TIME ZONE 'Eastern' FROM inquiry",
         "SELECT 1",
         f"SELECT {'(' * 2000}1{')' * 2000} FROM inquiry",
     ]:

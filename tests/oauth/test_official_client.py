@@ -49,13 +49,17 @@ async def vendors_seen_by(client):
     return len(json.loads(result.content[0].text)["results"])
 
 
-def bridged(*lines, **environ):
-    """What the bridge writes to standard output, by request id."""
-    done = subprocess.run(
-        BRIDGE, input="\n".join(lines), env=os.environ | environ, capture_output=True, text=True
-    )
-    assert done.returncode == 0, done.stderr
-    return {reply["id"]: reply for reply in map(json.loads, done.stdout.splitlines())}
+def bridged(*messages, **environ):
+    """The bridge's replies by request id. One at a time, so that the gateway starts no workers."""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(BRIDGE, env=os.environ | environ, encoding="utf-8", **pipes) as bridge:
+        replies = []
+        for message in messages[:-1]:
+            print(message, file=bridge.stdin, flush=True)
+            replies.append(bridge.stdout.readline())
+        replies += bridge.communicate(messages[-1])[0].splitlines()
+    assert bridge.returncode == 0
+    return {reply["id"]: reply for reply in map(json.loads, replies)}
 
 
 def test_the_official_client_signs_in_calls_a_tool_and_refreshes(served):
@@ -107,9 +111,7 @@ def test_with_a_given_token_the_bridge_forwards_resources_and_numbers_digit_for_
     record = '{"table":"account","data":{"name":"Zoë","revenue":922337203685476.0001}}'
     replies = bridged(
         "\ufeff" + request(1, "initialize", hello),
-        '{"jsonrpc":"2.0","method":"notifications/initialized"}\r',
-        "",
-        "not JSON",
+        '{"jsonrpc":"2.0","method":"notifications/initialized"}\r\n\nnot JSON',
         request(2, "resources/read", '{"uri":"xrmverse://tables/account"}'),
         request(3, "tools/call", f'{{"name":"create_record","arguments":{record}}}'),
         request(4, "resources/read", '{"uri":"other://é"}'),

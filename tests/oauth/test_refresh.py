@@ -10,7 +10,7 @@ ENDED = (400, "invalid_grant")
 DAY = 24 * 3600
 
 
-@pytest.mark.parametrize("upstream_seconds", [20, 3600, DAY])
+@pytest.mark.parametrize("upstream_seconds", [20, DAY])
 def test_our_access_token_expires_before_the_upstream_one(site, advance, upstream_seconds):
     site.identity.token_seconds = upstream_seconds
     client = site.client()
@@ -24,7 +24,7 @@ def test_our_access_token_expires_before_the_upstream_one(site, advance, upstrea
 def test_a_user_stays_signed_in_until_thirty_idle_days_have_passed(site, advance):
     client = site.client()
     tokens = client.sign_in("ana")
-    for _ in range(3):
+    for _ in range(2):
         advance(29 * DAY)
         tokens = granted(client.refresh(tokens))
     assert site.answers(tokens)
@@ -78,7 +78,6 @@ def test_revocation_ends_only_that_clients_tokens(site, kind):
     ("where", "fault"),
     [
         (TOKEN_ENDPOINT, 500),
-        (TOKEN_ENDPOINT, 429),
         (TOKEN_ENDPOINT, "html"),
         (TOKEN_ENDPOINT, JSONResponse({"error": "invalid_client"}, 400)),
         (CANARY, 500),

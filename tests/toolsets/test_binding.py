@@ -132,6 +132,25 @@ def test_related_fields_filter_without_adding_to_the_rows(crm):
     ]
 
 
+def test_a_relation_that_the_template_selects_stays_when_it_is_filtered_by(crm):
+    team = {"key": "team", "field": "owner.team_id", "typeFilter": "NumericCompareValue"}
+    client = crm.serve(one_tool(search({"$select": ["id", "owner.name"]}, filters=[team])))
+
+    rows = client.call("find", team=2)["data"]
+
+    assert {row["owner"]["name"] for row in rows} == {"Eli Novak"}
+
+
+def test_values_as_clients_really_send_them_find_the_same_rows(crm):
+    lookup = crm.serve(one_tool(get("/customer/{{id}}"), {"id": {"type": "number"}}))
+    assert ids(lookup.call("find", id=42.0)) == [42]
+
+    query = search({"$where": {"name": {"$nin": "{{codes}}"}}}, filters=["state"])
+    client = crm.serve(one_tool(query, {"codes": {"type": "array"}, "state": optional(default="")}))
+    assert client.call("find", codes=[7, "8"])["total"] == 48
+    assert crm.last_body()["$where"] == {"name": {"$nin": ["7", "8"]}}
+
+
 def test_a_value_in_the_path_stays_one_segment(crm):
     client = crm.serve(one_tool(get("/customer/{id}", pathParams={"id": "{{id}}"})))
 

@@ -106,6 +106,7 @@ FAULTS = [
     (one_tool(inquiry(sql="DELETE FROM inquiry")), f"{TEMPLATE}.sql: This may write"),
     (one_tool(inquiry(sql="SELECT 1; DROP TABLE inquiry")), f"{TEMPLATE}.sql: This may write"),
     (one_tool(inquiry(sql="SELECT {{a}}, '%{{a}}%'")), f"{TEMPLATE}.sql: Write each variable"),
+    (one_tool(inquiry(sql="FROM inquiry WHERE A = {{a}}"), {}), "The query needs {{a}}"),
     (one_tool(inquiry(sql="SELECT 1", orderBy="A")), f"{TEMPLATE}.orderBy: With sql"),
     (
         GOOD
@@ -157,9 +158,13 @@ def test_the_rest_of_a_stack9_project_is_left_alone(tmp_path):
     [
         (GOOD | {"screens/list.json": None}, "tools[0]: Only administrators can use it: no screen"),
         (permissions(screens={"list": {"qq": "Basic"}}), "screens.list.qq: The screen does not"),
-        (permissions(entities={}), "Only administrators can use it: entities lacks customer"),
+        (permissions(entities={}), 'Only administrators can use it: entities lacks "customer"'),
         (permissions(endpoints={"/mcp/sales": ["*"]}), "Nobody is listed for /mcp,"),
+        (GOOD | {"permissions.json": None}, "Nobody can use it: permissions.json gives nobody"),
         (one_tool(search()), "may return deleted rows"),
+        (one_tool(get("/customer?state={{s}}"), {}), "inputSchema: {{s}} is not offered"),
+        (one_tool(get("/customer") | {"querySearchFields": ["a"]}), "are not offered"),
+        (shop(authentication={"bearer": {"token": "%%T%%"}}), "authentication.bearer: This is not"),
     ],
 )
 def test_what_is_safe_but_probably_unintended_is_a_note(tmp_path, files, expected):

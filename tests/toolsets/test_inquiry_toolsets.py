@@ -94,6 +94,22 @@ def test_dates_and_the_limit_reach_sql_too(serve, erp):
 
     later = sorted(row["OrderNbr"] for row in open_orders(erp) if row["Date"] >= day)
     assert [row["OrderNbr"] for row in answer["results"]] == later[:3]
+    assert answer["warnings"][-1]["code"] == "limit_reached"
+
+
+def test_a_variable_that_the_sql_cannot_do_without_is_required(serve):
+    sql = "SELECT count(*) FROM inquiry WHERE City = {{city}} AND Branch = coalesce({{b}}, Branch)"
+    client = serve(inquiry("Customers", sql=sql), {"city": optional(), "b": optional()})
+
+    assert client.tools()[0]["inputSchema"]["required"] == ["city"]
+
+
+def test_a_cut_answer_advises_only_what_the_tool_can_do(serve):
+    query = inquiry("Customers", sql="SELECT CustomerName FROM inquiry LIMIT {{limit}}")
+
+    answer = serve(query, MAX_RESULT_CHARS="1000").call("find", limit=100)
+
+    assert answer["actionRequired"].endswith("with nextCursor as `cursor`.")
 
 
 def test_filters_and_searches_narrow_the_fixed_filter(serve, erp):

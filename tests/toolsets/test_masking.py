@@ -37,6 +37,12 @@ def test_a_template_that_uses_one_is_refused_unsent(crm, query):
     assert not crm.sent()
 
 
+def test_a_masked_relation_may_be_loaded_with_a_modifier(crm):
+    query = search({"$withRelated": ["owner(notDeleted)"], "$where": {"id": 1}})
+    (row,) = crm.serve(one_tool(query), REDACT_PATTERNS="owner").call("find")["data"]
+    assert row["owner"] == "[REDACTED]"
+
+
 def test_an_argument_cannot_filter_or_search_by_one_whatever_its_own_name(crm, log):
     query = search(filters=[{"key": "abn", "field": "tax_id"}], fields=["name", "owner.salary"])
     client = crm.serve(one_tool(query, {"abn": optional(), "owner.salary": optional()}))

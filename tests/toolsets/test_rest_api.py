@@ -90,9 +90,17 @@ ROWS = [{"n": 1}, {"n": 2}]
         ({}, {}, JSONResponse(ROWS, headers={"X-Total-Count": "9"}), 9),
         ({}, {}, JSONResponse(ROWS, headers={"Link": '</2>; rel="next"'}), None),
         ({"rowsAt": "a.b", "totalAt": "@o.n"}, {}, JSONResponse({"a": {"b": ROWS}, "@o.n": 9}), 9),
-        ({"queryParams": PAGED}, {"page": 1, "limit": 3}, JSONResponse(ROWS), 5),
+        ({}, {}, JSONResponse({"data": ROWS}, headers={"X-Total-Count": "9"}), 9),
+        ({}, {}, JSONResponse(ROWS, headers={"X-Total-Count": "0"}), None),
+        ({"queryParams": PAGED}, {"limit": 3}, JSONResponse(ROWS), 2),
+        # Where pages count from 1, this one is the first.
+        ({"queryParams": PAGED}, {"page": 1, "limit": 3}, JSONResponse(ROWS), None),
         ({"queryParams": PAGED}, {"limit": 2}, JSONResponse(ROWS), None),
         ({"queryParams": {"per_page": 2}}, {}, JSONResponse(ROWS), None),
+        ({"queryParams": {"page[size]": 2}}, {}, JSONResponse(ROWS), None),
+        ({"queryParams": {"max_price": 90, "_limit": 2}}, {}, JSONResponse(ROWS), None),
+        ({"queryParams": {"account": 2}}, {}, JSONResponse(ROWS), 2),
+        ({"queryParams": {"page[number]": "{{n}}"}}, {"n": 3}, JSONResponse(ROWS), None),
         ({"queryParams": {"offset": "{{skip}}"}}, {"skip": 4}, JSONResponse(ROWS), None),
     ],
 )
@@ -110,6 +118,22 @@ def test_the_total_is_the_apis_own_or_evident_or_null(
 def test_a_record_with_a_list_of_its_own_is_one_row(serve, api):
     api.app = JSONResponse(record := {"id": 7, "results": ROWS})
     assert serve().call("find") == {"data": [record], "total": 1}
+
+
+def test_a_page_that_the_api_may_have_capped_is_not_taken_for_everything(serve, api):
+    api.app = JSONResponse(ROWS * 25)
+    assert serve({"queryParams": PAGED}).call("find", limit=100)["total"] is None
+
+
+def test_rows_under_an_unknown_key_are_not_counted_as_one(serve, api):
+    client = serve()
+    for reply in ({"items": ROWS, "total": 57}, {"value": []}, {"data": {"hits": ROWS}}):
+        api.app = JSONResponse(reply)
+
+        answer = client.call("find")
+
+        assert (answer["data"], answer["total"]) == ([reply], None)
+        assert "may be more" in answer["warnings"][0]
 
 
 def test_a_refused_credential_signs_nobody_out_and_is_never_shown(serve, api, log):

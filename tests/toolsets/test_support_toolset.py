@@ -120,6 +120,7 @@ def test_rows_that_do_not_fit_are_cut_whole_and_the_cut_is_declared(crm):
         (500, "upstream_unavailable"),
         (400, "query_rejected"),
         (403, "access_denied"),
+        (404, "misconfigured"),
     ],
 )
 def test_a_failure_is_never_an_empty_result(bob, crm, fault, code):

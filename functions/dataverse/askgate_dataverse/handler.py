@@ -1,7 +1,10 @@
-"""The Lambda entry point."""
+"""Lambda's entry point."""
 
 import os
 
-from askgate_dataverse.app import create_handler
+from askgate.cold_start import starting_quickly
 
-handler = create_handler(os.environ)
+with starting_quickly():
+    from askgate_dataverse.app import create_handler
+
+    handler = create_handler(os.environ)

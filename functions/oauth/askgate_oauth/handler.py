@@ -2,6 +2,9 @@
 
 import os
 
-from askgate_oauth.app import create_handler
+from askgate.cold_start import starting_quickly
 
-handler = create_handler(os.environ)
+with starting_quickly():
+    from askgate_oauth.app import create_handler
+
+    handler = create_handler(os.environ)

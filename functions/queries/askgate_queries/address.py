@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Annotated, Any, Literal
 from urllib.parse import parse_qsl, quote, unquote, urlencode
 
@@ -24,8 +25,9 @@ _NAMES_COLUMNS = re.compile(
     r"\$?((sort|order)(_?by|_?field|ing)?|group_?by|filter|where|apply|aggregate|sum)", re.I
 )
 _CHOOSES_COLUMNS = re.compile(r"\$?(select|fields|columns)", re.I)
-_PAGE_SIZE = re.compile(r"\$?(limit|top|take|size|count|per_?page|page_?size|max_?results)", re.I)
-_START = re.compile(r"\$?(page|offset|skip|cursor|start_?at|page_?(number|token))", re.I)
+# For a name's letters alone. Taking another parameter for one of these only leaves a total unknown.
+_PAGE_SIZE = re.compile(".*(limit|size|perpage)|max.*|top|take|count|rows|first")
+_START = re.compile(".*(offset|skip|cursor)|page(number|no|index|token)?|start(at|index)|after")
 _IDENTIFIER = re.compile(r"[^\W\d]\w*")
 PLAIN_COLUMN = re.compile(r"[\w.*]+")
 
@@ -55,6 +57,7 @@ class Address:
         return next(filter(None, self.segments), "")
 
     def url(self, root: str, values: Mapping[str, Value], masker: Masker) -> str:
+        values = {name: _without_point_zero(value) for name, value in values.items()}
         path = "/".join(_segment(segment, values) for segment in self.segments)
         sent = []
         for name, text in self.parameters:
@@ -72,18 +75,18 @@ class Address:
     def page_size(self, values: Mapping[str, Value]) -> int | None:
         """How many rows the request asks for, if it says."""
         sizes = [as_text(values.get("limit", "")), *self._sent_as(_PAGE_SIZE, values)]
-        return next((int(size) for size in sizes if size.isdecimal()), None)
+        return min((int(size) for size in sizes if size.isdecimal()), default=None)
 
     def skips_rows(self, values: Mapping[str, Value]) -> bool:
-        """Whether it starts further in by some other means than {{page}}."""
-        others = {**values, "page": 0}
-        return any(start not in ("", "0") for start in self._sent_as(_START, others))
+        """Whether the request may start after the first row."""
+        starts = [as_text(values.get("page", "")), *self._sent_as(_START, values)]
+        return any(start not in ("", "0") for start in starts)
 
     def _sent_as(self, names: re.Pattern[str], values: Mapping[str, Value]) -> list[str]:
         return [
             TOKEN.sub(lambda token: as_text(values.get(token[1], "")), text)
             for name, text in self.parameters
-            if names.fullmatch(name)
+            if names.fullmatch(re.sub("[^a-z]", "", name.lower()))
         ]
 
 
@@ -130,6 +133,11 @@ def _columns_named(parameter: str, text: str) -> list[str]:
     elif not _NAMES_COLUMNS.fullmatch(parameter):
         return []
     return _IDENTIFIER.findall(re.sub(r"'[^']*'", "", text))
+
+
+def _without_point_zero(value: Value) -> Value:
+    """Some clients send every number as a float, and /customer/42.0 is no record."""
+    return int(value) if isinstance(value, Decimal) and value == int(value) else value
 
 
 def _segment(segment: str, values: Mapping[str, Value]) -> str:

@@ -4,11 +4,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from askgate.errors import Refusal, UpstreamFailure
+from askgate.errors import NOT_AN_EMPTY_RESULT, Refusal, UpstreamFailure
 from askgate.results import Rows
-from askgate.toolsets.values import Value, as_text
+from askgate.toolsets.tokens import TOKEN
+from askgate.toolsets.values import Value
 from askgate.upstream import Reply
 from askgate_queries.address import Address
+from askgate_queries.system import misconfigured
+
+# An API may lower a limit to a maximum of its own, and say nothing.
+_COMMON_MAXIMUMS = (20, 25, 30, 50)
 
 
 @dataclass(frozen=True)
@@ -21,10 +26,42 @@ class Found:
     is_record: bool = False
 
 
-def read_rows(reply: Reply, rows_at: str = "", total_at: str = "") -> Found:
+def read_rows(reply: Reply, address: Address, rows_at: str = "", total_at: str = "") -> Found:
     """`rows_at` and `total_at` are dotted paths into the reply, where the template names them."""
+    if reply.status != 200:
+        raise _failure(reply, address)
+    body = reply.json()
+    linked, counted = "next" in reply.headers.get("link", ""), reply.headers.get("x-total-count")
+    if isinstance(body, list) and not rows_at:
+        return _listed(body, _count(counted), linked)
+    if not isinstance(body, dict) or not body:
+        raise reply.unusable()
+    rows_at = rows_at or _envelope_key(body)
+    if not rows_at:
+        # Either one record, or a page of them under a key that the template does not name.
+        may_be_page = "id" not in body and _holds_rows(body)
+        return Found([body], None if may_be_page else 1, may_be_page, is_record=True)
+    rows = _at(body, rows_at)
+    total = _count(_at(body, total_at) if total_at else body.get("total", counted))
+    if not isinstance(rows, list) or (total_at and total is None):
+        raise reply.unusable()
+    return _listed(rows, total, linked or len(body) > 1)
+
+
+def _listed(rows: list[Any], total: int | None, may_go_on: bool) -> Found:
+    if total is not None and total < len(rows):
+        return Found(rows, may_go_on=True)
+    return Found(rows, total, may_go_on)
+
+
+def _failure(reply: Reply, address: Address) -> Refusal:
+    if reply.status == 404 and not any(map(TOKEN.search, address.segments)):
+        return misconfigured(
+            f"{reply.system} answered HTTP 404, so the connector's URL or the query's path may be "
+            f"wrong. {NOT_AN_EMPTY_RESULT}"
+        )
     if reply.status == 404:
-        raise Refusal(
+        return Refusal(
             "not_found",
             f"{reply.system} answered HTTP 404: there is no such record, or the query's path is "
             "wrong.",
@@ -32,28 +69,12 @@ def read_rows(reply: Reply, rows_at: str = "", total_at: str = "") -> Found:
         )
     if reply.status in (400, 422):
         # The API's own words stay out, since they may quote a masked value or a credential.
-        raise UpstreamFailure(
+        return UpstreamFailure(
             f"{reply.system} rejected the query with HTTP {reply.status}.",
             "Check the arguments. If they are right, ask the administrator to check the query.",
             code="query_rejected",
         )
-    if reply.status != 200:
-        raise reply.unusable()
-    body = reply.json()
-    linked = "next" in reply.headers.get("link", "")
-    if isinstance(body, list) and not rows_at:
-        return Found(body, _count(reply.headers.get("x-total-count")), linked)
-    if not isinstance(body, dict) or not body:
-        raise reply.unusable()
-    rows_at = rows_at or _envelope_key(body)
-    if not rows_at:
-        return Found([body], 1, is_record=True)
-    rows, total = _at(body, rows_at), _count(_at(body, total_at or "total"))
-    if not isinstance(rows, list) or (total_at and total is None):
-        raise reply.unusable()
-    if total is not None and total >= len(rows):
-        return Found(rows, total)
-    return Found(rows, may_go_on=linked or len(body) > 1)
+    return reply.unusable()
 
 
 def as_answer(found: Found, address: Address, values: Mapping[str, Value]) -> Rows:
@@ -63,7 +84,7 @@ def as_answer(found: Found, address: Address, values: Mapping[str, Value]) -> Ro
     def envelope(count: int) -> dict[str, Any]:
         body: dict[str, Any] = {"total": total}
         if total is None:
-            body["warnings"] = ["The API does not say how many rows match. There may be more."]
+            body["warnings"] = ["The number of matching rows is not known. There may be more."]
         if count < len(rows):
             remedy = f"Start again with limit {count}" if "limit" in values else "Narrow the query"
             body["truncated"] = True
@@ -77,14 +98,13 @@ def as_answer(found: Found, address: Address, values: Mapping[str, Value]) -> Ro
 
 
 def _evident_total(found: Found, address: Address, values: Mapping[str, Value]) -> int | None:
+    """Only a first page shows it, since an API may count its pages from 1."""
     size, count = address.page_size(values), len(found.rows)
-    page = int(as_text(values.get("page", 0)))
     if found.may_go_on or address.skips_rows(values):
         return None
     if size is None:
         return None if "page" in values else count
-    # Only a page that is neither full nor past the end shows where the rows stop.
-    return page * size + count if count < size and (count or not page) else None
+    return count if count < size and count not in _COMMON_MAXIMUMS else None
 
 
 def _count(sent: object) -> int | None:
@@ -96,6 +116,12 @@ def _envelope_key(body: dict[str, Any]) -> str:
     """A record with a list of its own, such as a test's `results`, is told apart by its id."""
     keys = () if "id" in body else ("results", "data")
     return next((key for key in keys if isinstance(body.get(key), list)), "")
+
+
+def _holds_rows(node: Any) -> bool:
+    if isinstance(node, dict):
+        return any(map(_holds_rows, node.values()))
+    return isinstance(node, list) and all(isinstance(row, dict) for row in node)
 
 
 def _at(body: Any, path: str) -> Any:

@@ -15,6 +15,7 @@ from askgate_queries.address import PLAIN_COLUMN
 
 _MAX_DEPTH = 32
 _STRING_OR_BARE_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|' + TOKEN.pattern, re.ASCII | re.DOTALL)
+_PLAIN_RELATION = re.compile(r"[\w.]+(\(notDeleted\)[\w.]*)*")
 _PATTERN_OPERATORS = ("$like", "$nlike", "$ilike")
 _LIST_OPERATORS = ("$in", "$nin")
 _VALUE_OPERATORS = ("$eq", "$ne", "$gt", "$gte", "$lt", "$lte", *_PATTERN_OPERATORS)
@@ -93,7 +94,8 @@ class _Reader:
                 place.fault("Input should be a valid list.")
                 return
             # A plain name keeps its masking. One under an alias or in a function would not.
-            node = [e for e in node or () if not (isinstance(e, str) and PLAIN_COLUMN.fullmatch(e))]
+            plain = _PLAIN_RELATION if key == "$withRelated" else PLAIN_COLUMN
+            node = [e for e in node or () if not (isinstance(e, str) and plain.fullmatch(e))]
             purpose = "make another column"
         words = [word for text in _texts(node) for word in re.findall(r"[\w.]+", text)]
         self.uses.extend(Use(word, purpose, place) for word in words)

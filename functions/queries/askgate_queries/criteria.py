@@ -6,7 +6,7 @@ from functools import reduce
 from typing import Any
 
 from askgate.toolsets.connector import Call
-from askgate_queries.body import literal_pattern
+from askgate_queries.body import COLUMN_LISTS, literal_pattern
 
 Criteria = dict[str, Any]
 
@@ -36,9 +36,10 @@ def narrowed(template: Mapping[str, Any], call: Call) -> Criteria:
     return body
 
 
-def relations(body: Mapping[str, Any]) -> set[str]:
-    """The keys under which the rows will hold related records."""
-    return {re.split(r"[.(]", str(path))[0] for path in body.get("$withRelated") or ()}
+def named_keys(body: Mapping[str, Any]) -> set[str]:
+    """The keys of a row that the criteria ask for by name, as columns or as relations."""
+    paths = [path for key in COLUMN_LISTS for path in body.get(key) or ()]
+    return {re.split(r"[.(]", str(path))[0] for path in paths}
 
 
 def _subquery(steps: list[str], test: Criteria) -> Criteria:

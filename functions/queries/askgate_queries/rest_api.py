@@ -5,7 +5,14 @@ from base64 import b64encode
 from dataclasses import dataclass
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, AliasChoices, BeforeValidator, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    AliasChoices,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    model_validator,
+)
 
 from askgate import exactjson
 from askgate.aws import read_secret
@@ -31,6 +38,8 @@ class _RestTemplate(HttpTemplate):
 
 class _Authentication(Stack9Format):
     """Stack9 keeps every kind of credential under `username` and `password`."""
+
+    model_config = ConfigDict(extra="allow")
 
     type: Annotated[
         Literal["", "basic", "bearer", "apikey"], BeforeValidator(lambda t: str(t).lower())
@@ -74,6 +83,10 @@ def plan_rest_query(query: SavedQuery) -> Plan[Queries] | None:
     address = read_address(template, place, variables, uses)
     if configuration is None:
         return None
+    for key in configuration.authentication.model_extra or ():
+        (query.connector_file.place / "configuration" / "authentication" / key).note(
+            "This is not sent. Give a type, with username, password, token, key or header."
+        )
     return Plan(_Get(address, template, configuration), variables, False, address.entity, uses)
 
 
@@ -96,7 +109,7 @@ class _Get:
             raise misconfigured(
                 f"The API refused the connector's credential (HTTP {reply.status})."
             )
-        found = read_rows(reply, self.template.rows_at, self.template.total_at)
+        found = read_rows(reply, self.address, self.template.rows_at, self.template.total_at)
         return as_answer(found, self.address, call.variables)
 
 

@@ -12,7 +12,7 @@ from askgate.upstream import Reply, Request
 from askgate_queries.address import Address, HttpTemplate, read_address
 from askgate_queries.answers import as_answer, read_rows
 from askgate_queries.body import fill, read_body
-from askgate_queries.criteria import narrowed, relations
+from askgate_queries.criteria import named_keys, narrowed
 from askgate_queries.system import Queries, QueriesContext, misconfigured
 
 
@@ -48,7 +48,7 @@ class _Get:
 
     async def __call__(self, context: QueriesContext, call: Call) -> Rows:
         reply = await _send(context, Request("GET", _url(context, self.address, call)))
-        return as_answer(read_rows(reply), self.address, call.variables)
+        return as_answer(read_rows(reply, self.address), self.address, call.variables)
 
 
 @dataclass(frozen=True)
@@ -66,11 +66,11 @@ class _Search:
             idempotent=True,
         )
         reply = await _send(context, request)
-        found = read_rows(reply)
+        found = read_rows(reply, self.address)
         if found.is_record or not all(isinstance(row, dict) for row in found.rows):
             raise reply.unusable()
         # A relation that was joined only to filter by it is not the template's to show.
-        if joined := relations(body) - relations(self.body):
+        if joined := named_keys(body) - named_keys(self.body):
             rows = [{key: row[key] for key in row if key not in joined} for row in found.rows]
             found = replace(found, rows=rows)
         return as_answer(found, self.address, call.variables)

@@ -20,7 +20,11 @@ if TYPE_CHECKING:
 
 # asyncio cannot interrupt boto3, so its own limits must be short.
 _QUICK = Config(
-    connect_timeout=1, read_timeout=2, retries={"mode": "standard", "total_max_attempts": 2}
+    connect_timeout=1,
+    read_timeout=2,
+    retries={"mode": "standard", "total_max_attempts": 2},
+    # Our requests have fixed shapes, and AWS checks them anyway.
+    parameter_validation=False,
 )
 
 
@@ -38,7 +42,8 @@ def s3() -> "S3Client":
 
 @cache
 def _secrets() -> SecretsProvider:
-    return SecretsProvider(boto_config=_QUICK)
+    # Left to itself, the provider would open a second session and load botocore's data again.
+    return SecretsProvider(boto3_client=boto3.client("secretsmanager", config=_QUICK))
 
 
 @contextmanager

@@ -49,8 +49,9 @@ class Scan:
         keys = query.inquiry.keys
         usable = keys and not any(map(context.platform.masker.hides, keys))
         self._order = keys if usable else stored_columns(context, query.inquiry)
-        wanted = {*needed, *self._order}
-        self._columns = [column for column in query.inquiry.columns if column.name in wanted]
+        loaded = set(needed)
+        self._columns = [column for column in query.inquiry.columns if column.name in loaded]
+        self._select = [c.name for c in query.inquiry.columns if c.name in {*loaded, *self._order}]
         self._least_page = 0
         self.names = [column.name for column in self._columns]
         self.progress = progress
@@ -92,7 +93,7 @@ class Scan:
         page = await read_page(
             self._context,
             self._query,
-            select=self.names,
+            select=self._select,
             order=self._order,
             skip=progress.rows - overlap,
             top=size,
@@ -116,7 +117,7 @@ class Scan:
         progress.anchor = self._identity(rows[-1])
         if progress.size_bytes > MAX_BYTES:
             raise _too_much(f"The columns that the SQL reads hold more than {MAX_BYTES:,} bytes")
-        on_the_wire = size_bytes + len(rows) * sum(len(name) + 4 for name in self.names)
+        on_the_wire = max(size_bytes, len(msgspec.json.encode(rows[-1])) * len(rows))
         progress.pace.observe(len(rows), on_the_wire, time.monotonic() - started, allowed)
         self.pages.append(arrays)
         on_page(arrays)
@@ -143,7 +144,7 @@ class Scan:
         if not is_full and (len(page.rows) % 100 or not end):
             self.progress.finished = True
             return rows
-        if not end and (page.more or size >= LARGEST_PAGE):
+        if not end and (len(page.rows) < size or size >= LARGEST_PAGE):
             raise Refusal(
                 "rows_not_distinct",
                 "The inquiry's keys do not tell its rows apart, so they cannot be read in pages. "

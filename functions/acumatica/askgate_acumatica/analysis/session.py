@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
+import msgspec
+
 from askgate import exactjson
 from askgate.cursors import issue_cursor, open_cursor
 from askgate.masking import REDACTED
@@ -24,9 +26,13 @@ from askgate_acumatica.system import AcumaticaContext
 _SCAN_SHARE = 0.8
 _SQL_SHARE = 0.7
 
-_Position = tuple[Progress | Bookmark]
-
 _SCOPE = "Every row that the filter and parameters match and that this user may see."
+
+
+class _Cursor(msgspec.Struct, array_like=True):
+    """A place in an unfinished scan, or in a long answer."""
+
+    position: Progress | Bookmark
 
 
 @dataclass(frozen=True)
@@ -42,7 +48,7 @@ class Session:
         with naming_inquiry(self.query.inquiry.name):
             position: Progress | Bookmark = Progress(started=int(time.time()))
             if cursor:
-                (position,) = open_cursor(context, self._question, cursor, _Position)
+                position = open_cursor(context, self._question, cursor, _Cursor).position
             if isinstance(position, Bookmark):
                 answer = unshelve(context, position.shelved, Answer)
                 return show_rows(context, answer, self.output, self._cursor, position)
@@ -103,7 +109,7 @@ class Session:
         return ("analysis", *self.query.identity, self.sql.strip(), arguments, columns)
 
     def _cursor(self, position: Progress | Bookmark) -> str:
-        return issue_cursor(self.context, self._question, (position,))
+        return issue_cursor(self.context, self._question, _Cursor(position))
 
     def _unfinished(self, scan: Scan, wait_seconds: int = 0) -> dict[str, Any]:
         scan.shelve_pages()

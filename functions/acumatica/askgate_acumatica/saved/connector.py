@@ -30,7 +30,13 @@ _ABOUT_THE_QUERY = frozenset(
         *("not_parameterized", "unknown_parameter", "invalid_parameters"),
     }
 )
-_NAMES_ANOTHER_TOOL = re.compile(r"[^.]*\bacumatica_\w+[^.]*\.")
+_NOT_OFFERED = r"[^.]*\b(acumatica_\w+|filterExpression|format csv)\b[^.]*"
+_IMPOSSIBLE_ADVICE = (re.compile(f", or {_NOT_OFFERED}"), re.compile(rf"{_NOT_OFFERED}\."))
+_LIMIT_REACHED = {
+    "code": "limit_reached",
+    "problem": "The answer has as many rows as `limit` allows, so more may match.",
+    "remedy": "Do not count or total these rows as if they were all.",
+}
 
 
 def plan_inquiry_query(query: SavedQuery) -> Plan[Acumatica] | None:
@@ -60,8 +66,18 @@ class _Run:
         except Refusal as refusal:
             raise _for_a_saved_tool(refusal) from None
         if isinstance(result, Rows):
-            return replace(result, envelope=lambda count: _own_advice(result.envelope(count)))
-        return _own_advice(result) if isinstance(result, Mapping) else result
+            return replace(result, envelope=lambda count: self._told(result.envelope(count), call))
+        return self._told(result, call) if isinstance(result, Mapping) else result
+
+    def _told(self, envelope: Mapping[str, Any], call: Call) -> dict[str, Any]:
+        body = dict(envelope)
+        if "actionRequired" in body:
+            body["actionRequired"] = _possible(body["actionRequired"])
+        # The default limit cuts a saved SELECT where its caller asked for no cut.
+        rows = body.get("rowCount", body.get("recordsReturned", 0))
+        if self.template.sql and rows == call.variables.get("limit"):
+            body["warnings"] = [*body.get("warnings", ()), _LIMIT_REACHED]
+        return body
 
     async def _answer(self, context: AcumaticaContext, call: Call) -> Result:
         template, given = self.template, call.variables
@@ -105,15 +121,12 @@ def _for_a_saved_tool(refusal: Refusal) -> Refusal:
             "check the saved query."
         )
         return Refusal(refusal.code, refusal.problem, action, ran=refusal.ran)
-    refusal.action = _without_other_tools(refusal.action) or "Ask the administrator."
+    refusal.action = _possible(refusal.action) or "Ask the administrator."
     return refusal
 
 
-def _own_advice(body: Mapping[str, Any]) -> Mapping[str, Any]:
-    if "actionRequired" not in body:
-        return body
-    return {**body, "actionRequired": _without_other_tools(body["actionRequired"])}
-
-
-def _without_other_tools(advice: str) -> str:
-    return _NAMES_ANOTHER_TOOL.sub("", advice).strip()
+def _possible(advice: str) -> str:
+    """Without the clauses and sentences that name what a saved tool does not offer."""
+    for impossible in _IMPOSSIBLE_ADVICE:
+        advice = impossible.sub("", advice)
+    return advice.strip()

@@ -98,7 +98,7 @@ def _read_sql(template: InquiryTemplate, place: Place, variables: Variables) -> 
     numbers = count()
     numbered = _SQL_TOKEN.sub(lambda token: f"$variable_{next(numbers)}", template.sql)
     if parameter_names(numbered) != {f"variable_{number}" for number in range(next(numbers))}:
-        place.fault("Write each variable as {{name}}, outside quotes: '%' || {{name}} || '%'.")
+        place.fault("Write each variable as a whole value, as in contains(Name, {{name}}).")
     names = dict.fromkeys(tokens_in(template.sql, place))
     if len({name.lower() for name in names}) < len(names):
         place.fault("Two variables differ only in letter case, which SQL ignores.")
@@ -106,4 +106,7 @@ def _read_sql(template: InquiryTemplate, place: Place, variables: Variables) -> 
         if not re.search(rf"(?is:(?<!\$)\b(limit|offset)\b.*)\${name}\b", bare):
             forbid_paging(name, place)
         is_list = re.search(rf"(?i:\bin\s*|list_contains\(\s*)\${name}\b", bare) is not None
-        variables.add(name, Variable(is_list=is_list, omittable=True), place)
+        # A bare comparison with NULL matches nothing, which would pass for an answer.
+        for_null = rf"\${name}(::\w+)?\s+is\s+(not\s+)?null|(coalesce|ifnull)\(\s*\${name}\b"
+        omittable = re.search(for_null, bare, re.IGNORECASE) is not None
+        variables.add(name, Variable(is_list=is_list, omittable=omittable), place)

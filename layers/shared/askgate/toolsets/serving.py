@@ -88,15 +88,18 @@ class Publisher(Generic[SystemT]):
         key, permissions = saved.query.key, self.library.permissions
         if screens := self.library.apps_by_screen(key):
             members = permissions.query_members(key, screens)
-            why = f"no level under apps is enough for {key} on {' or '.join(screens)}"
+            why = (
+                f"permissions.json gives nobody the level that {key} needs on {', '.join(screens)}"
+            )
         elif self.on_acumatica and permissions.restricts("endpoints"):
             # Acumatica has no such screens, so being listed for the endpoint is the grant.
             return [EVERYONE]
         else:
             missing = "permissions.json has no endpoints, and " if self.on_acumatica else ""
             members, why = None, f"{missing}no screen exposes {key}"
+        who = "Only administrators" if permissions.administrators else "Nobody"
         if not members:
-            saved.place.note(f"Only administrators can use it: {why}.")
-        elif plan.entity and not permissions.entity_members(plan.entity):
-            saved.place.note(f"Only administrators can use it: entities lacks {plan.entity}.")
+            saved.place.note(f"{who} can use it: {why}.")
+        elif plan.entity is not None and not permissions.entity_members(plan.entity):
+            saved.place.note(f'{who} can use it: entities lacks "{plan.entity}".')
         return members

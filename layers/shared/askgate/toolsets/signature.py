@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
+from askgate.arguments import is_blank
 from askgate.toolsets.connector import Plan, Variable
 from askgate.toolsets.findings import Place
 from askgate.toolsets.formats import DeclaredArgument, EntityField, QueryFilter, ScalarType
@@ -63,8 +64,8 @@ def read_signature(
             continue
         if variable.always_offered:
             names.append(name)
-        elif not variable.omittable and name not in PAGING:
-            (tool.place / "inputSchema").fault(f"The query needs {{{{{name}}}}}. Add it here.")
+        elif name not in PAGING:
+            _report_missing(name, variable, tool.place / "inputSchema")
 
     signature = {}
     for name in names:
@@ -80,12 +81,23 @@ def read_signature(
     return signature
 
 
+def _report_missing(name: str, variable: Variable, place: Place) -> None:
+    if variable.omittable:
+        place.note(f"{{{{{name}}}}} is not offered, so the query always runs without it.")
+    else:
+        place.fault(f"The query needs {{{{{name}}}}}. Add it here.")
+
+
 def _targets(tool: SavedTool, plan: Plan[Any]) -> dict[str, list[Target]]:
     file = tool.query.file
     named: list[tuple[str, Target]] = []
     if plan.narrowable:
         named += [(field, Search(field)) for field in dict.fromkeys(file.query_search_fields)]
         named += [(query_filter.key, query_filter) for query_filter in file.filters]
+    elif file.filters or file.query_search_fields:
+        tool.query.document.place.note(
+            "Its filters and search fields are not offered, since a GET takes variables only."
+        )
     targets: dict[str, list[Target]] = {}
     for name, target in [*named, *plan.variables.items()]:
         targets.setdefault(name, []).append(target)
@@ -171,7 +183,7 @@ def _as_declared(written: DeclaredArgument, derived: Input, place: Place) -> Inp
     if written.enum:
         choices = _checked(written.enum, replace(chosen, is_list=True), place / "enum")
         chosen = replace(chosen, choices=tuple(dict.fromkeys(choices or ())))
-    if written.default is not None:
+    if not is_blank(written.default):
         return replace(chosen, default=_checked(written.default, chosen, place / "default"))
     return replace(chosen, required=not written.optional and chosen.default is None)
 

@@ -45,7 +45,11 @@ def _date(text: str) -> str:
     return text
 
 
-_Trimmed = Annotated[str, StringConstraints(strip_whitespace=True, max_length=_MAX_TEXT_CHARS)]
+_Trimmed = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, max_length=_MAX_TEXT_CHARS),
+    Field(coerce_numbers_to_str=True),
+]
 _SCALARS: dict[ScalarType, Any] = {
     "string": Annotated[_Trimmed, AfterValidator(_without_nul)],
     "number": Annotated[Decimal, Field(max_digits=38)],

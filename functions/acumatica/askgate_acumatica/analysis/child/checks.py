@@ -11,7 +11,7 @@ import duckdb
 from askgate_acumatica.analysis.child import meaning
 from askgate_acumatica.analysis.child.lineage import Limit, Ordering, Total, Uses
 from askgate_acumatica.analysis.child.relations import Rows
-from askgate_acumatica.analysis.child.repeats import owner_keys
+from askgate_acumatica.analysis.child.repeats import keys_to_test, owner_keys
 from askgate_acumatica.analysis.child.syntax import quoted
 from askgate_acumatica.analysis.child.table import Table
 from askgate_acumatica.analysis.child.values import Term, as_keys
@@ -28,8 +28,10 @@ class Checks:
         self._ask = cache(table.one)
 
     def columns_needed(self) -> list[str]:
-        terms = (term for total in self._uses.totals for term in total.value.terms)
-        return [currency for term in terms for _, currency in self._currencies(term)]
+        terms = [term for total in self._uses.totals for term in total.value.terms]
+        added = {name for term in terms for name in term.factors | term.divisors}
+        keys = (key for name in added for key in keys_to_test(self._table, name))
+        return [*keys, *(currency for term in terms for _, currency in self._currencies(term))]
 
     def warnings(self) -> list[dict[str, str]]:
         found: dict[tuple[str, str], Finding] = {}
@@ -167,22 +169,22 @@ class Checks:
         kind = self._table.types[name] if len(limit.value.columns) == 1 else None
         moment, bound = (f"TRY_CAST({v.sql} AS TIMESTAMP)" for v in (limit.value, limit.bound))
         on_that_day = [*limit.conditions, f"{moment}::DATE = {bound}::DATE AND {moment} <> {bound}"]
-        if kind == "TIMESTAMPTZ" and limit.operator in ("=", "<="):
-            if self._some_group([*on_that_day, f"{bound} = {bound}::DATE"]):
-                yield (
-                    "day_cut_short",
-                    name,
-                    f"{name} has times, so a bare date means midnight and leaves out that day.",
-                    f"Compare {name}::DATE, or use < with the next day.",
-                )
-        elif kind == "DATE" and limit.value.column:
-            if self._some_group([*on_that_day, f"{bound}::TIME < TIME '23:59:00'"]):
-                yield (
-                    "date_shifted",
-                    name,
-                    f"{name} holds dates without times, so a time or zone shifts it by a day.",
-                    f"Compare it with a plain date, as in {name} >= DATE '2026-07-01'.",
-                )
+        ends_at_midnight = kind == "TIMESTAMPTZ" and limit.operator in ("=", "<=")
+        if ends_at_midnight and self._some_group([*on_that_day, f"{bound} = {bound}::DATE"]):
+            yield (
+                "day_cut_short",
+                name,
+                f"{name} has times, so a bare date means midnight and leaves out that day.",
+                f"Compare {name}::DATE, or use < with the next day.",
+            )
+        is_plain_date = kind == "DATE" and limit.value.column
+        if is_plain_date and self._some_group([*on_that_day, f"{bound}::TIME < TIME '23:59:00'"]):
+            yield (
+                "date_shifted",
+                name,
+                f"{name} holds dates without times, so a time or zone shifts it by a day.",
+                f"Compare it with a plain date, as in {name} >= DATE '2026-07-01'.",
+            )
 
     def _lead(self, term: Term) -> str:
         """The factor that a warning names: the amount, if one of them is."""

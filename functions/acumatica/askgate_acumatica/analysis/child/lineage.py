@@ -189,18 +189,19 @@ class _Tracer:
             if kind == "OPERATOR_NOT":
                 searched = evaluate(node["children"][0], source.values).searched
                 self.uses.exclusions += [searched] if searched else []
-            elif kind.startswith(("COMPARE_LESS", "COMPARE_GREATER", "COMPARE_EQUAL")):
-                left, right = node["children"]
-                while is_cast(left) and type_of(left)["id"].startswith("TIMESTAMP"):
-                    (left,) = left["children"]
-                value, bound = evaluate(left, source.values), evaluate(right, source.values)
-                if value.sql and bound.is_constant:
-                    # The comparison itself, and its twin in a BETWEEN, must not hide any row.
-                    others = tuple(c for c in conditions_on(value, source) if not _limits(c, value))
-                    self.uses.limits.append(Limit(value, name_of(node), bound, others))
+            elif kind == "COMPARE_BETWEEN":
+                value, low, high = node["children"]
+                self._note_limit(value, ">=", low, source)
+                self._note_limit(value, "<=", high, source)
+            elif name_of(node) in ("<", "<=", "=", ">=", ">"):
+                self._note_limit(node["children"][0], name_of(node), node["children"][1], source)
 
-
-def _limits(condition: str, value: Value) -> bool:
-    return bool(
-        re.match(rf"\((TRY_CAST\()*{re.escape(value.sql or '')}( AS [A-Z ]+\))* [<=>]", condition)
-    )
+    def _note_limit(self, left: Node, operator: str, right: Node, source: Relation) -> None:
+        while is_cast(left) and type_of(left)["id"].startswith("TIMESTAMP"):
+            (left,) = left["children"]
+        value, bound = evaluate(left, source.values), evaluate(right, source.values)
+        if value.sql and bound.is_constant:
+            # Neither this comparison nor another of the same value may hide the rows in doubt.
+            compares = rf"\((TRY_CAST\()*{re.escape(value.sql)}( AS [A-Z ]+\))* ([<=>]|BETWEEN)"
+            others = tuple(c for c in conditions_on(value, source) if not re.match(compares, c))
+            self.uses.limits.append(Limit(value, operator, bound, others))

@@ -1,21 +1,14 @@
-"""Rewriting the few things that DuckDB computes otherwise than a bookkeeper would.
+"""Rewriting the few things that DuckDB computes otherwise than a bookkeeper would."""
 
-Each rule looks at the types of an expression's operands. The parsed tree has none, so operands
-are wrapped in a numbered marker, and their types are read off the plan of that probe.
-"""
-
-from collections import defaultdict
-from collections.abc import Iterator
-from zlib import crc32
-
-import msgspec
-
-from askgate_acumatica.analysis.child.plan import (
-    INTEGERS,
-    is_cast,
-    scale_of,
-    text_constant,
-    type_of,
+from askgate_acumatica.analysis.child.plan import INTEGERS, is_cast, scale_of, type_of
+from askgate_acumatica.analysis.child.operands import (
+    Slot,
+    at,
+    marker_of,
+    operand_types,
+    plan_with_casts_marked,
+    put,
+    union_columns,
 )
 from askgate_acumatica.analysis.child.statement import Statement, invalid_sql
 from askgate_acumatica.analysis.child.syntax import Node, nodes, rebuilt
@@ -25,7 +18,6 @@ SIGNIFICANT_DIGITS, DECIMALS = 15, 12
 _WIDE = f"DECIMAL(38,{DECIMALS})"
 # 2.01 / 2 is just under 1.005 in binary, and would round to 1.00. Its leading digits are right.
 _SETTLED = f"printf('%.{SIGNIFICANT_DIGITS}g', $1)::{_WIDE}"
-_MARK = "askgate:"
 _ROUNDING = {"round", "floor", "ceil", "ceiling", "trunc"}
 _INTERPOLATING = {"median", "quantile_cont", "mad"}
 _COMPENSATED = {"sum": "fsum", "avg": "favg", "mean": "favg"}
@@ -41,9 +33,6 @@ _OPERAND_KEYS = {
     "CAST": ("child",),
 }
 
-# Where an operand sits: the object or list that holds it, and its key there.
-Slot = tuple[Node, str] | tuple[list[Node], int]
-
 
 def mended(statement: Statement) -> Statement:
     return statement.with_tree(rebuilt(statement.tree, _Mender(statement).mend))
@@ -51,10 +40,10 @@ def mended(statement: Statement) -> Statement:
 
 def refuse_silent_rounding(statement: Statement) -> None:
     """Where decimals of two scales meet and no rule has helped, DuckDB drops digits."""
-    for cast in filter(is_cast, nodes(_probe(statement, only="CAST"))):
+    for cast in filter(is_cast, nodes(plan_with_casts_marked(statement))):
         (operand,) = cast["children"]
         scale, target = scale_of(type_of(operand)), type_of(cast)
-        if target["id"] == "DECIMAL" and scale_of(target) < scale and not _marker(operand):
+        if target["id"] == "DECIMAL" and scale_of(target) < scale and not marker_of(operand):
             raise invalid_sql(
                 f"The SQL mixes numbers of {scale_of(target)} and {scale} decimals in a way that "
                 "would round the longer ones.",
@@ -65,14 +54,11 @@ def refuse_silent_rounding(statement: Statement) -> None:
 class _Mender:
     def __init__(self, statement: Statement) -> None:
         self._expression = statement.expression
-        self._types: dict[str, list[Node]] = defaultdict(list)
-        for node in nodes(_probe(statement)):
-            if (marker := _marker(node)) and type_of(node) not in self._types[marker]:
-                self._types[marker].append(type_of(node))
+        self._type = operand_types(statement, _slots)
 
     def mend(self, node: Node, copy: Node) -> Node:
         if node.get("type") == "SET_OPERATION_NODE":
-            for before, after in zip(_union_columns(node), _union_columns(copy), strict=True):
+            for before, after in zip(union_columns(node), union_columns(copy), strict=True):
                 self._align_scales(after, self._types_at(before))
             return copy
         slots, types = _slots(copy), self._types_at(_slots(node))
@@ -93,11 +79,11 @@ class _Mender:
         self._wrap_each(slots, types, "DOUBLE", _SETTLED)
         for slot in slots if "DATE" in types else ():
             # Beside a DATE this text would lose its time, and `<` would lose the day.
-            if "23:59" in _at(slot).get("literal", {}).get("text", ""):
+            if "23:59" in at(slot).get("literal", {}).get("text", ""):
                 self._wrap(slot, "$1::TIMESTAMP")
 
     def _call(self, call: Node, function: str, slots: list[Slot], types: list[str]) -> Node:
-        operands = [_at(slot) for slot in slots]
+        operands = [at(slot) for slot in slots]
         if function in _ROUNDING and types[0] == "DOUBLE" and _all_plain(operands[1:]):
             self._wrap(slots[0], _SETTLED)
             return self._instead_of(call, "$1::DOUBLE", call)
@@ -160,57 +146,13 @@ class _Mender:
                 self._wrap(slot, template)
 
     def _wrap(self, slot: Slot, template: str) -> None:
-        _put(slot, self._expression(template, _at(slot)))
+        put(slot, self._expression(template, at(slot)))
 
     def _instead_of(self, node: Node, template: str, operand: Node) -> Node:
         return self._expression(template, operand) | {"alias": node["alias"]}
 
     def _types_at(self, slots: list[Slot]) -> list[Node]:
-        return [self._type(_at(slot)) for slot in slots]
-
-    def _type(self, operand: Node) -> Node:
-        found = self._types.get(_fingerprint(operand), [])
-        # Equal text can have two types in two subqueries. Decimals then share the longer scale.
-        if found and all(kind["id"] == found[0]["id"] for kind in found):
-            return max(found, key=scale_of)
-        return {"id": "UNKNOWN"}
-
-
-def _probe(statement: Statement, only: str | None = None) -> Node:
-    def mark(node: Node, copy: Node) -> Node:
-        if only and node.get("class") != only:
-            return copy
-        for before, after in zip(_all_slots(node), _all_slots(copy), strict=True):
-            if _has_own_type(_at(before)):
-                template = f"CASE WHEN '{_fingerprint(_at(before))}' IS NULL THEN NULL ELSE $1 END"
-                _put(after, statement.expression(template, _at(after)))
-        return copy
-
-    return statement.with_tree(rebuilt(statement.tree, mark)).plan()
-
-
-def _marker(expression: Node) -> str | None:
-    for check in expression.get("case_checks", ()):
-        for operand in check["when_expr"].get("children", ()):
-            if (text := text_constant(operand)) and text.startswith(_MARK):
-                return text
-    return None
-
-
-def _fingerprint(operand: Node) -> str:
-    """Equal for equal expressions, so that a marked one still matches its twin in GROUP BY."""
-
-    def bare(_: Node, copy: Node) -> Node:
-        return {k: v for k, v in copy.items() if not k.startswith(("query_location", "alias"))}
-
-    return f"{_MARK}{crc32(msgspec.json.encode(rebuilt(operand, bare)).lower())}"
-
-
-def _has_own_type(operand: Node) -> bool:
-    """Text, null and whole literals adapt to their place, and would stop doing so if marked."""
-    if operand["class"] == "CONSTANT":
-        return bool(operand["literal"]["kind"] == "NUMERIC")
-    return operand["class"] not in ("PARAMETER", "STAR", "COLLATE")
+        return [self._type(at(slot)) for slot in slots]
 
 
 def _all_plain(operands: list[Node]) -> bool:
@@ -223,12 +165,6 @@ def _function(node: Node) -> str:
 
 def _orders(call: Node) -> list[Node]:
     return list((call.get("order_bys") or {}).get("orders", ()))
-
-
-def _all_slots(node: Node) -> list[Slot]:
-    if node.get("type") == "SET_OPERATION_NODE":
-        return [slot for column in _union_columns(node) for slot in column]
-    return _slots(node)
 
 
 def _slots(node: Node) -> list[Slot]:
@@ -244,33 +180,3 @@ def _slots(node: Node) -> list[Slot]:
         ordered = _orders(node) if _function(node) in _INTERPOLATING else []
         return [(holder, "expression") for holder in (*node["arguments"], *ordered)]
     return []
-
-
-def _union_columns(union: Node) -> list[list[Slot]]:
-    lists = [select.get("select_list", []) for select in _selects(union)]
-    is_plain = all(item["class"] != "STAR" for items in lists for item in items)
-    if union["setop_type"] == "UNION_BY_NAME" or not is_plain or len(set(map(len, lists))) > 1:
-        return []
-    return [[(items, place) for items in lists] for place in range(len(lists[0]))]
-
-
-def _selects(node: Node) -> Iterator[Node]:
-    if node["type"] != "SET_OPERATION_NODE":
-        yield node
-        return
-    for branch in node.get("children") or (node["left"], node["right"]):
-        yield from _selects(branch)
-
-
-def _at(slot: Slot) -> Node:
-    holder, key = slot
-    return holder[key]  # type: ignore[index]
-
-
-def _put(slot: Slot, wrapper: Node) -> None:
-    """A wrapped item of a select list keeps its name."""
-    holder, key = slot
-    operand = _at(slot)
-    is_listed = isinstance(holder, list) and operand["class"] == "COLUMN_REF"
-    name = operand["alias"] or (operand["column_names"][-1] if is_listed else "")
-    holder[key] = wrapper | {"alias": name}  # type: ignore[index]

@@ -61,6 +61,9 @@ def columns_read(plan: Node) -> list[str]:
 
 def refuse_bad_literals(database: duckdb.DuckDBPyConnection, plan: Node) -> None:
     """DuckDB converts a literal only when a row meets it, and rounds one that has more decimals."""
+    for call in (node for node in nodes(plan) if name_of(node) == "timezone"):
+        if zone := text_constant(call["children"][0]):
+            database.execute("SELECT (now() AT TIME ZONE ?)::VARCHAR", [zone])
     for cast in filter(is_cast, nodes(plan)):
         text, kind = text_constant(cast["children"][0]), type_of(cast)
         if text is None or cast["function_data"]["try_cast"]:

@@ -38,11 +38,10 @@ class Question:
         raise self._slip(faults[0])
 
     def load(self, page: Load) -> None:
-        self._table.stage(page)
+        self._table.load(page)
 
     def answer(self, as_csv: bool) -> tuple[Answered, bytes]:
         table, statement = self._table, self._statement
-        table.fill()
         try:
             plan = statement.plan()
             read = columns_read(plan)
@@ -69,10 +68,14 @@ class Question:
         table, plan = self._table, self._statement.plan()
         read = columns_read(plan)
         refuse_bad_literals(self._database, plan)
+        mended(self._statement)  # For its refusals, which should cost no scan.
         dates = table.date_columns
         mentioned = {*read, *self._request.filtered}
         self._dates = [name for name in dates if name in mentioned] or dates[:1]
         needed = [*read, *self._dates, *Checks(table, trace(plan)).columns_needed()]
+        needed = needed or list(table.columns)[:1]  # Even count(*) needs a column to have rows.
+        if self._statement.names_its_columns:
+            table.narrow(needed)
         return Bound(table.sources(read), table.sources(needed), self._statement.has_star)
 
     def _slip(self, error: duckdb.Error) -> Failure:

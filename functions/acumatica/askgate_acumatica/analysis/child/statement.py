@@ -63,6 +63,14 @@ class Statement:
         return any(node.get("class") == "STAR" for node in nodes(self.tree))
 
     @property
+    def names_its_columns(self) -> bool:
+        """Whether the SQL means the same without the columns that it does not read."""
+        return not any(
+            node.get("class") in ("STAR", "POSITIONAL_REFERENCE") or node.get("column_name_alias")
+            for node in nodes(self.tree)
+        )
+
+    @property
     def text(self) -> str:
         return self.written or self.printed
 

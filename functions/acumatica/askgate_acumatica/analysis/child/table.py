@@ -1,7 +1,9 @@
-"""The table `inquiry`. Rows arrive as text, and get their types once all of them are known."""
+"""The table `inquiry`. $metadata gives the kind of each column, and the rows its exact type."""
 
+import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import duckdb
@@ -10,18 +12,21 @@ from askgate_acumatica.analysis.child.syntax import quoted
 from askgate_acumatica.analysis.messages import TABLE, Failure, Load
 from askgate_acumatica.columns import Column, Kind
 
-# Below this width DuckDB multiplies in 64 bits, which everyday amounts overflow.
-_LEAST_WIDTH, _MOST_WIDTH = 19, 38
+# With fewer, DuckDB multiplies in 64 bits, which everyday amounts overflow.
+_WHOLE_DIGITS = 19
+_MOST_WIDTH = 38
 _NUMBERS, _DATES = (Kind.DECIMAL, Kind.INTEGER), (Kind.DATE, Kind.DATETIME)
 _TYPES = {
     Kind.INTEGER: "BIGINT",
-    Kind.DECIMAL: f"DECIMAL({_LEAST_WIDTH},2)",
+    Kind.DECIMAL: f"DECIMAL({_WHOLE_DIGITS + 2},2)",
     Kind.BOOLEAN: "BOOLEAN",
     Kind.DATE: "DATE",
     Kind.DATETIME: "TIMESTAMPTZ",
 }
 _BLANKS = " \t\r\n\u00a0"
-_STAGED = "staged"
+_SCIENTIFIC = re.compile(rb"\d\.?(\d*)[Ee]([+-]?\d{1,9})")
+_TIME_OF_DAY = re.compile(rb'[T ](?<=\d.)(?!00:00(?::00(?:\.0+)?)?(?:Z|[+-]00:00)?")')
+_UNFIT = (duckdb.ConversionException, duckdb.InvalidInputException)
 
 
 class Table:
@@ -30,6 +35,8 @@ class Table:
     def __init__(self, database: duckdb.DuckDBPyConnection, columns: Sequence[Column]) -> None:
         self._database = database
         self._loaded: list[str] = []
+        self._scales: dict[str, int] = {}
+        self._timed: set[str] = set()
         self.columns = dict(zip(_sql_names(columns), columns, strict=True))
         self.types: dict[str, str] = {}
 
@@ -49,35 +56,25 @@ class Table:
     def create_empty(self, dates_only: bool) -> None:
         types = _TYPES | ({Kind.DATETIME: "DATE"} if dates_only else {})
         self.types = {name: types.get(c.kind, "VARCHAR") for name, c in self.columns.items()}
-        self._create("LIMIT 0")
+        self.narrow(self.types)
 
-    def stage(self, page: Load) -> None:
-        if not self._loaded:
-            by_source = {column.name: name for name, column in self.columns.items()}
-            self._loaded = [by_source[source] for source in page.names]
-            fields = ", ".join(f"{quoted(name)} VARCHAR" for name in self._loaded)
-            self._database.execute(f"CREATE TABLE {_STAGED} ({fields})")
-        arrays = ", ".join(["""unnest(from_json(?, '["VARCHAR"]'))"""] * len(page.arrays))
-        texts = [array.decode() for array in page.arrays]
-        self._database.execute(f"INSERT INTO {_STAGED} SELECT {arrays}", texts)
+    def narrow(self, names: Collection[str]) -> None:
+        """Leave out the other columns, since even filling them with nulls takes time."""
+        fields = (f"{quoted(name)} {kind}" for name, kind in self.types.items() if name in names)
+        self._database.execute(f"CREATE OR REPLACE TABLE {TABLE} ({', '.join(fields)})")
 
-    def fill(self) -> None:
-        if not self._loaded:
-            return
+    def load(self, page: Load) -> None:
+        by_source = {column.name: name for name, column in self.columns.items()}
+        self._loaded = [by_source[source] for source in page.names]
+        texts = list(map(self._admitted, self._loaded, page.arrays))
+        with suppress(*_UNFIT):
+            return self._insert(texts)
+        for name, scale in self._scales.items():
+            self._retype(name, f"DECIMAL({_MOST_WIDTH},{scale})")
         try:
-            for name in self._loaded:
-                if self.columns[name].kind in _NUMBERS:
-                    self.types[name] = self._number_type(name)
-                elif self.columns[name].kind in _DATES:
-                    self.types[name] = self._date_type(name)
-            self._create(f"FROM {_STAGED}")
-        except duckdb.ConversionException as error:
-            raise Failure(
-                "upstream_bad_reply",
-                f"Acumatica sent a value that is not of its column's type: {error}".split("\n")[0],
-                "Call acumatica_clear_cache and try once more. Then tell the administrator.",
-            ) from None
-        self._database.execute(f"DROP TABLE {_STAGED}")
+            self._insert(texts)
+        except _UNFIT as error:
+            raise _unfit(error) from None
 
     def one(self, sql: str) -> tuple[Any, ...]:
         (row,) = self._database.execute(sql).fetchall()
@@ -98,54 +95,63 @@ class Table:
         total, *filled = self.one(f"SELECT {counts} FROM {TABLE}")
         return {name: total - n for name, n in zip(names, filled, strict=True) if n < total}
 
-    def _create(self, source: str) -> None:
-        fields = ", ".join(f"{quoted(name)} {kind}" for name, kind in self.types.items())
-        values = ", ".join(map(self._value, self.types))
+    def _admitted(self, name: str, array: bytes) -> str:
+        """Widen a column as far as these values need, so that loading changes none of them."""
+        kind = self.columns[name].kind
+        if kind in _TYPES:
+            array = array.replace(b'""', b"null")
+        if kind in _NUMBERS:
+            scale = _most_decimals(array, self._scales.get(name, 0))
+            if scale != self._scales.get(name, -1 if kind is Kind.DECIMAL else 0):
+                self._scales[name] = scale
+                self._retype(name, f"DECIMAL({min(_WHOLE_DIGITS + scale, _MOST_WIDTH)},{scale})")
+        elif kind in _DATES and name not in self._timed and b'"' in array:
+            if _TIME_OF_DAY.search(array):
+                self._timed.add(name)
+            self._retype(name, "TIMESTAMPTZ" if name in self._timed else "DATE")
+        return array.decode()
+
+    def _retype(self, name: str, kind: str) -> None:
+        if kind == self.types[name]:
+            return
+        try:
+            self._database.execute(f"ALTER TABLE {TABLE} ALTER {quoted(name)} TYPE {kind}")
+        except duckdb.OutOfMemoryException:
+            raise
+        except duckdb.Error as error:
+            raise _unfit(error) from None
+        self.types[name] = kind
+
+    def _insert(self, texts: list[str]) -> None:
+        values = []
+        for place, name in enumerate(self._loaded):
+            kind = self.types[name]
+            value = f"""unnest(from_json_strict(col{place}, '["{kind}"]'))"""
+            values.append(f"trim({value}, '{_BLANKS}')" if kind == "VARCHAR" else value)
         self._database.execute(
-            f"CREATE OR REPLACE TABLE {TABLE} ({fields}); "
-            f"INSERT INTO {TABLE} SELECT {values} {source}"
+            f"INSERT INTO {TABLE} ({', '.join(map(quoted, self._loaded))}) "
+            f"SELECT {', '.join(values)} FROM (VALUES ({', '.join('?' * len(texts))}))",
+            texts,
         )
 
-    def _value(self, name: str) -> str:
-        if name not in self._loaded:
-            return "NULL"
-        if self.types[name] == "VARCHAR":
-            return f"trim({quoted(name)}, '{_BLANKS}')"
-        # A TIMESTAMP is read faster than a TIMESTAMPTZ, and also moves an offset to UTC.
-        return _unless_blank(name) + ("::TIMESTAMP" if self.columns[name].kind in _DATES else "")
 
-    def _number_type(self, name: str) -> str:
-        """As many decimals as any value has, so that loading rounds nothing."""
-        value = _unless_blank(name)
-        decimals = "length(split_part({}, '.', 2))"
-        scientific = (
-            decimals.format(f"split_part(upper({value}), 'E', 1)")
-            + f" - split_part(upper({value}), 'E', 2)::INTEGER"
-        )
-        most_decimals, largest = self.one(
-            f"SELECT max(CASE WHEN contains({value}, 'E') OR contains({value}, 'e') "
-            f"THEN {scientific} ELSE {decimals.format(f'trim({value})')} END), "
-            f"max(abs({value}::DOUBLE)) FROM {_STAGED}"
-        )
-        scale, digits = max(most_decimals or 0, 0), len(f"{largest or 0:.0f}")
-        if self.columns[name].kind is Kind.INTEGER and not scale:
-            return "BIGINT"
-        if digits + scale > _MOST_WIDTH:
-            raise Failure(
-                "number_out_of_range",
-                f"The values of {name} need more than {_MOST_WIDTH} digits to be held exactly.",
-                "Filter out the rows with extreme values, or ask without this column.",
-            )
-        return f"DECIMAL({max(_LEAST_WIDTH, digits + scale)},{scale})"
-
-    def _date_type(self, name: str) -> str:
-        time = f"{_unless_blank(name)}::TIMESTAMP::TIME"
-        (has_times,) = self.one(f"SELECT bool_or({time} <> TIME '00:00:00') FROM {_STAGED}")
-        return {True: "TIMESTAMPTZ", False: "DATE", None: self.types[name]}[has_times]
+def _most_decimals(array: bytes, known: int) -> int:
+    if b"E" in array.upper():
+        decimals = (len(digits) - int(power) for digits, power in _SCIENTIFIC.findall(array))
+        known = max([known, *decimals])
+    while longer := re.search(rb"\.(\d{%d,})" % (known + 1), array):
+        known = len(longer[1])
+    return known
 
 
-def _unless_blank(name: str) -> str:
-    return f"nullif({quoted(name)}, '')"
+def _unfit(error: duckdb.Error) -> Failure:
+    return Failure(
+        "unusable_value",
+        "Acumatica sent a value that is not of its column's type, or that needs more than "
+        f"{_MOST_WIDTH} digits: {str(error).splitlines()[0][:200]}.",
+        "Filter out that row, or ask without its column. If the inquiry was just edited, call "
+        "acumatica_clear_cache.",
+    )
 
 
 def _sql_names(columns: Sequence[Column]) -> list[str]:

@@ -130,6 +130,10 @@ def _constant(constant: Node) -> str | None:
         return "INTERVAL '{months} months {days} days {micros} microseconds'".format(
             **constant["value"]
         )
+    if kind["id"] == "TIMESTAMP":
+        return f"make_timestamp({value}::BIGINT)"
+    if kind["id"] == "DATE":
+        return f"(DATE '1970-01-01' + {value})"
     if kind["id"] == "DECIMAL" and isinstance(value, int):
         return literal(Decimal(value).scaleb(-scale_of(kind)))
     is_plain = kind["id"] in ("VARCHAR", "BOOLEAN", "DOUBLE", *INTEGERS)

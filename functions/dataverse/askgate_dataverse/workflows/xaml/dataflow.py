@@ -140,15 +140,15 @@ def _take_result(activity: Element, variables: Collection[str]) -> str | None:
 def flatten(block: Element) -> None:
     """Give each value a variable, named and ordered as the designer does."""
     flat = _Flattening()
-    activities = block.activities
+    contents = [child for child in block.children if "." not in child.tag]
     prefixes = [block.step_name]
-    for activity in reversed(activities):
+    for activity in reversed(contents):
         # A condition's variables are named after the branch that follows them.
         is_branch = activity.tag == "crm:ConditionBranch"
         prefixes.append(activity.step_name if is_branch else prefixes[-1])
-    for activity, prefix in zip(activities, reversed(prefixes), strict=False):
+    for activity, prefix in zip(contents, reversed(prefixes), strict=False):
         flat.add(activity, prefix)
-    variables = flat.variables + [child for child in block.children if child.tag == "Variable"]
+    variables = flat.variables
     holders = [child for child in block.children if "." in child.tag]
     if block.tag.startswith("crm:"):
         lists = [_collection("Variables", variables), _collection("Activities", flat.activities)]
@@ -170,12 +170,17 @@ class _Flattening:
     def add(self, activity: Element, prefix: str) -> None:
         if prefix != self._prefix:
             self._prefix, self._numbers = prefix, count(1)
-        if activity.tag == "crm:EvaluateExpression":
+        if activity.tag == "Variable":
+            self.variables.append(activity)
+        elif activity.tag == "crm:EvaluateExpression":
             self._variable_of(activity)
         else:
             self._emit(activity, "")
 
     def _emit(self, activity: Element, variable: str) -> None:
+        if activity.tag == "crm:EvaluateCondition":
+            # Its left side is computed first, though it is listed after the right.
+            self._variable_of(operand(activity.keyed("Operand").text))
         _rewrite(activity, lambda c: Code(variable) if c is RESULT else self._written(c), flatten)
         self.activities.append(activity)
 

@@ -1,0 +1,3 @@
+from tests.dataverse.conftest import dataverse, server
+
+__all__ = ["dataverse", "server"]

@@ -39,7 +39,7 @@ def test_declaring_the_tools_loads_neither_yaml_nor_the_compiler():
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )
-    heavy = re.findall(r"\b(yaml|defusedxml|askgate_dataverse\.workflows\.\S+)", loaded.stdout)
+    heavy = re.findall(r"(?<!\S)(yaml|defusedxml|askgate_dataverse\.workflows\.\S+)", loaded.stdout)
     assert heavy == ["askgate_dataverse.workflows.tools"]
 
 

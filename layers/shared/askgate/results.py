@@ -17,6 +17,7 @@ class Record:
     """Marks a value of a plain result as business data, which is masked."""
 
     columns: Mapping[str, Any]
+    row_count: int = 1
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,8 @@ def render(result: Result, masker: Masker, max_chars: int) -> Rendered:
         key: masker.mask(inner.columns, masked) if isinstance(inner, Record) else inner
         for key, inner in result.items()
     }
-    return Rendered(within_limit(_text(value, masked), max_chars))
+    counts = [inner.row_count for inner in result.values() if isinstance(inner, Record)]
+    return Rendered(within_limit(_text(value, masked), max_chars), sum(counts) if counts else None)
 
 
 def within_limit(text: str, max_chars: int) -> str:

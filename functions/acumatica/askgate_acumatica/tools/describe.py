@@ -26,7 +26,7 @@ async def describe_inquiry(context: AcumaticaContext, arguments: DescribeArgumen
     inquiry = await open_inquiry(context, arguments.inquiry_name)
     sample, sample_note = await _sample(context, inquiry)
     hides = context.platform.masker.hides
-    body = {
+    body: dict[str, Any] = {
         "inquiryName": inquiry.name,
         **({"description": inquiry.description} if inquiry.description else {}),
         "fields": [_field(column, hides(column.name)) for column in inquiry.columns],

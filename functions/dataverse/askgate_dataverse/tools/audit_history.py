@@ -64,7 +64,7 @@ async def get_audit_history(context: Call, arguments: HistoryArguments) -> Resul
     # Rows can be cut only at the top of a result. So they are measured there, then moved inside.
     flat = Rows(details, lambda count: paging(count) | presenter.notes(), "AuditDetails")
     count = render(flat, platform.masker, max_chars - len(f'{{"{_COLLECTION}":}}')).row_count or 0
-    result = {_COLLECTION: Record(paging(count) | {"AuditDetails": details[:count]})}
+    result = {_COLLECTION: Record(paging(count) | {"AuditDetails": details[:count]}, count)}
     is_empty = not (entries or stretch.following or arguments.cursor)
     return result | presenter.notes() | ({"note": _NOTHING_FOUND} if is_empty else {})
 

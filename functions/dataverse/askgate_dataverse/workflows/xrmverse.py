@@ -24,7 +24,8 @@ class AuthoringRoutes:
         self, yaml: str, solution: str | None, *, activate: bool, dry_run: bool
     ) -> Mapping[str, Any]:
         problems = Problems()
-        if not parse(yaml, problems):
+        parse(yaml, problems)
+        if problems:
             raise problems.refusal(**outcome())
         query = {"dryRun": str(dry_run).lower(), "activate": str(activate).lower()}
         try:

@@ -69,6 +69,8 @@ class _Mender:
             return self._cast(copy, types[0])
         if node["class"] == "CASE" or node["type"] == "OPERATOR_COALESCE" or function in _CHOOSING:
             self._align_scales(slots, types)
+        elif function == "timezone" and len(slots) == 2:
+            return self._shifted(copy, at(_slots(node)[1]))
         elif function:
             return self._call(copy, function, slots, [kind["id"] for kind in types])
         else:
@@ -90,8 +92,6 @@ class _Mender:
         if function == "//" and {"DECIMAL", "DOUBLE"} & set(types):
             quotient = self._expression(_SETTLED, self._expression("$1 / $2", *operands))
             return self._instead_of(call, "trunc($1)", quotient)
-        if function == "timezone" and len(slots) == 2:
-            return self._shifted(call, operands[1], types[1])
         if function in _COMPENSATED and types[0] == "DOUBLE":
             name = _COMPENSATED[function]
             return call | {"function_name": name, "qualified_name": {"path": [name]}}
@@ -104,14 +104,16 @@ class _Mender:
                 self._wrap(slot, "lower($1)")
         return call
 
-    def _shifted(self, call: Node, operand: Node, kind: str) -> Node:
+    def _shifted(self, call: Node, operand: Node) -> Node:
+        """`operand` is from the original tree, whose types are known."""
+        kind = self._type(operand)["id"]
         if not any(node.get("class") == "COLUMN_REF" for node in nodes(operand)):
             return call
         inner = operand["child"] if operand["class"] == "CAST" else operand
         is_timestamp_cast = inner is not operand and kind.startswith("TIMESTAMP")
         inner_kind = self._type(inner)["id"] if is_timestamp_cast else kind
         if inner_kind == "DATE":
-            return self._instead_of(call, "$1::TIMESTAMP", operand)
+            return self._instead_of(call, "$1::TIMESTAMP", at(_slots(call)[1]))
         if kind == "TIMESTAMP" and (is_timestamp_cast or _function(operand) == "timezone"):
             raise invalid_sql(
                 "Date-times already have a zone (UTC), so this would shift them the wrong way.",

@@ -4,11 +4,13 @@ UV := $(BIN)/uv
 SAM := .tools/sam/bin/sam
 LAMBDA_PYTHON := .tools/lambda/bin/python
 BASELINES := .tools/baselines
+JUDGES := tests/conformance
+CROWDS := tests/faults/test_crowds.py
 LAMBDA_FOLDERS := layers/shared $(wildcard functions/*) benchmarks/baselines
 
 export SAM_CLI_TELEMETRY := 0
 
-.PHONY: help install demo test lint format snapshots validate build test-build bench deploy locks
+.PHONY: help install demo test lint format snapshots validate build test-build bench faults conformance deploy locks
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-13s %s\n", $$1, $$2 }' Makefile
@@ -50,6 +52,13 @@ test-build: build $(LAMBDA_PYTHON) ## Run the built functions on Lambda's runtim
 bench: build $(BASELINES)/installed ## Measure the built function beside its baselines (Linux)
 	@$(BIN)/python -m benchmarks
 
+faults: install ## Inject every fault, fuzz the parsers and serve a crowd; takes many minutes
+	$(BIN)/pytest -m exhaustive -n auto --maxprocesses 4 --dist worksteal --ignore $(CROWDS) tests/faults
+	$(BIN)/pytest -m exhaustive $(CROWDS)
+
+conformance: install $(JUDGES)/node_modules ## Run the MCP conformance suite and other outside programs
+	$(BIN)/pytest $(JUDGES)
+
 deploy: build ## Build, then deploy to your AWS account
 	$(SAM) deploy --guided $(if $(wildcard samconfig.toml),,--stack-name askgate)
 
@@ -69,6 +78,10 @@ $(UV):
 
 .venv/installed: pyproject.toml requirements.txt | $(UV)
 	$(UV) pip install --quiet --compile-bytecode --python .venv --requirement requirements.txt --editable .
+	touch $@
+
+$(JUDGES)/node_modules: $(JUDGES)/package-lock.json
+	cd $(JUDGES) && npm ci --no-audit --no-fund
 	touch $@
 
 # SAM pins other versions of our dependencies, so it gets an environment of its own.

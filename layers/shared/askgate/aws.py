@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import boto3
+import msgspec
 from aws_lambda_powertools.utilities.parameters import GetParameterError, SecretsProvider
 from botocore.config import Config
-from botocore.exceptions import BotoCoreError, ClientError
+from botocore.exceptions import BotoCoreError, ClientError, HTTPClientError
+from botocore.parsers import ResponseParserError
 
 from askgate import metrics
 from askgate.errors import StateUnavailable
@@ -18,11 +20,12 @@ if TYPE_CHECKING:
     from types_boto3_dynamodb import DynamoDBClient
     from types_boto3_s3 import S3Client
 
+_TRIES = 2
 # asyncio cannot interrupt boto3, so its own limits must be short.
 _QUICK = Config(
     connect_timeout=1,
     read_timeout=2,
-    retries={"mode": "standard", "total_max_attempts": 2},
+    retries={"mode": "standard", "total_max_attempts": _TRIES},
     # Our requests have fixed shapes, and AWS checks them anyway.
     parameter_validation=False,
 )
@@ -30,27 +33,51 @@ _QUICK = Config(
 
 @cache
 def dynamodb() -> "DynamoDBClient":
-    return boto3.client("dynamodb", config=_QUICK)
+    client = boto3.client("dynamodb", config=_QUICK)
+    client.meta.events.register("needs-retry", _retry_false_success)
+    return client
 
 
 @cache
 def s3() -> "S3Client":
     # Otherwise links name S3's global host, which takes hours to learn of a new bucket.
     regional = Config(signature_version="s3v4", s3={"addressing_style": "virtual"})
-    return boto3.client("s3", config=_QUICK.merge(regional))
+    client = boto3.client("s3", config=_QUICK.merge(regional))
+    client.meta.events.register("needs-retry", _retry_false_success)
+    return client
 
 
 @cache
 def _secrets() -> SecretsProvider:
     # Left to itself, the provider would open a second session and load botocore's data again.
-    return SecretsProvider(boto3_client=boto3.client("secretsmanager", config=_QUICK))
+    client = boto3.client("secretsmanager", config=_QUICK)
+    client.meta.events.register("needs-retry", _retry_false_success)
+    return SecretsProvider(boto3_client=client)
+
+
+def _retry_false_success(response: Any, attempts: int, operation: Any, **_: Any) -> Any:
+    """botocore takes any 200 for success, even a proxy's empty or HTML one. Returns the pause."""
+    if response is None or response[0].status_code >= 300 or _is_whole(operation, *response):
+        return None
+    if attempts >= _TRIES:
+        raise HTTPClientError(error="a reply that was empty, cut off or not from AWS")
+    return 0.05
+
+
+def _is_whole(operation: Any, reply: Any, parsed: dict[str, Any]) -> bool:
+    if operation.service_model.service_name == "s3":
+        return "ETag" in parsed
+    try:
+        return isinstance(msgspec.json.decode(reply.content), dict)
+    except msgspec.DecodeError:
+        return False
 
 
 @contextmanager
 def refusing_on_failure(service: str) -> Iterator[None]:
     try:
         yield
-    except (BotoCoreError, ClientError) as error:
+    except (BotoCoreError, ClientError, ResponseParserError) as error:
         raise unavailable(service, str(error)) from None
 
 

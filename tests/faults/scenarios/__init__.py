@@ -1,0 +1,5 @@
+"""What the sweep is run on. A new tool or flow needs one entry in one of these tables."""
+
+from tests.faults.scenarios import acumatica, dataverse, queries, sign_in
+
+SCENARIOS = [*acumatica.SCENARIOS, *queries.SCENARIOS, *dataverse.SCENARIOS, *sign_in.SCENARIOS]

@@ -1,0 +1,174 @@
+import copy
+import io
+import zipfile
+
+from askgate_sandbox.dataverse import DataverseSandbox
+from tests.dataverse.schemas import options, project
+from tests.faults.stage import Stage
+from tests.faults.sweep import Scenario
+
+BEARER = {"DATAVERSE_AUTH": "bearer"}
+SCHEMA = project(
+    {"name": "acme_regions", "type": "choices", "options": options(Upland=1, East=3)},
+    {"name": "acme_size", "type": "choice", "choice": "acme_size"},
+    choices=[{"name": "acme_size", "options": options(Small=1)}],
+    label="Job",
+)
+WORKFLOW = """\
+kind: workflow
+name: Greet
+entity: account
+mode: background
+trigger: {create: true}
+steps:
+  - update: {record: primary, set: {description: {concat: [%s, {field: name}]}}}
+"""
+_TOTALS = (
+    '<fetch aggregate="true"><entity name="account">'
+    '<attribute name="industrycode" alias="industry" groupby="true"/>'
+    '<attribute name="revenue" alias="revenue" aggregate="sum"/></entity></fetch>'
+)
+_STAMPS = ("createdon", "modifiedon", "versionnumber", "activeworkflowid")
+
+
+class Org(Stage):
+    function, path, kind = "DataverseFunction", "/dataverse/mcp", "microsoft"
+
+    def make_sandbox(self):
+        return DataverseSandbox(self.server.url, self.kind)
+
+    def replace_sandbox(self):
+        self.sandbox = self.make_sandbox()
+        self.wire.app = self.sandbox.app
+
+    def first(self, table):
+        return next(iter(self.sandbox.org.tables[table].rows))
+
+    def state(self):
+        tables = self.sandbox.org.tables
+        rows = [row for name in ("account", "workflow") for row in tables[name].rows.values()]
+        # Each activation of a process makes a copy of it, which is Dataverse's own affair.
+        rows = [row for row in rows if row.get("type") != 2]
+        jobs = tables["acme_project"]
+        return copy.deepcopy(
+            (
+                [{k: v for k, v in row.items() if k not in _STAMPS} for row in rows],
+                (jobs.definition, jobs.columns, self.sandbox.org.choices),
+            )
+        )
+
+
+class Xrmverse(Org):
+    kind = "xrmverse"
+
+
+def read(name, act, **details):
+    return Scenario(f"dataverse {name}", Org, act, arrange=act, **details)
+
+
+def tool(name, **arguments):
+    return read(name, lambda org: org.pages(name, **arguments))
+
+
+def write(name, act, afterwards, stage=Org, first=None):
+    def prepare(org):
+        org.replace_sandbox()
+        if first:
+            first(org)
+
+    details = {"prepare": prepare, "afterwards": afterwards, "settings": BEARER}
+    return Scenario(f"dataverse {name}", stage, act, **details)
+
+
+def happened_once_at_most(org, run):
+    """As a careful client does, look before repeating."""
+    if org.state() == run.first_state:
+        assert run.scenario.act(org) == run.good_answer, "the next call gave another answer"
+    assert org.state() == run.good_state, "the write was doubled or is not as asked"
+    assert org.call("query", odata="accounts?$select=name&$top=1")["records"]
+
+
+def a_rerun_finishes(org, run):
+    run.scenario.act(org)
+    assert org.state() == run.good_state, "a rerun did not reach the state asked for"
+
+
+def schema_is_finished_and_published(org, run):
+    if run.outcome.refusal:
+        a_rerun_finishes(org, run)
+    plan = org.call("apply_schema", yaml=SCHEMA)
+    assert (plan["changes"], plan.get("unpublished")) == ([], None)
+    assert any(b"acme_project" in seen.body for seen in org.wire.seen("PublishXml"))
+
+
+def apply_schema(org):
+    return org.call("apply_schema", yaml=SCHEMA, dryRun=False)
+
+
+def greeting(word, **arguments):
+    arguments = {"dryRun": False, "activate": True, **arguments}
+    return lambda org: org.call("apply_workflow", yaml=WORKFLOW % word, **arguments)
+
+
+def history(org):
+    result = org.call("get_audit_history", table="account", id=org.first("account"))
+    return result["AuditDetailCollection"]["AuditDetails"]
+
+
+def large_export(org):
+    org.sandbox.org.export_bytes, org.sandbox.org.export_polls = 60_000, 1
+    (result,) = org.pages("export_solution", solutionName="AcmeCore")
+    with zipfile.ZipFile(io.BytesIO(result["download"])) as archive:
+        return [archive.read(name) for name in archive.namelist()]
+
+
+def accounts(org):
+    odata = "accounts?$select=name,creditlimit,_primarycontactid_value&$orderby=name&$top=4"
+    return org.pages("query", login="ben", odata=odata, pageSize=2)
+
+
+def create(org):
+    return org.call("create_record", table="account", data={"name": "Tern"})
+
+
+def update(org):
+    return org.call("update_record", table="account", id=org.first("account"), data={"name": "A"})
+
+
+def delete(org):
+    return org.call("delete_record", table="account", id=org.first("account"))
+
+
+def deactivate(org):
+    return org.call("set_workflow_state", nameOrId="Greet", activated=False)
+
+
+def export_workflow(org):
+    return org.call("export_workflow", nameOrId="Greet")
+
+
+SCENARIOS = [
+    read("query by OData, cold", accounts, prepare=Stage.restart),
+    read("query by OData, warm", accounts),
+    tool("query", fetchXml=_TOTALS),
+    tool("list_tables"),
+    tool("describe_table", table="acme_project"),
+    tool("list_solutions"),
+    tool("get_plugin_traces", take=100),
+    tool("get_async_jobs", status="failed"),
+    tool("list_custom_apis"),
+    tool("list_glossary_terms"),
+    tool("list_workflows"),
+    read("get_audit_history", history),
+    read("export_solution", large_export),
+    read("schema resource", lambda org: org.resource("xrmverse://schema?publisher=acme")),
+    Scenario("dataverse export_workflow", Org, export_workflow, arrange=greeting("Hi")),
+    write("create_record", create, happened_once_at_most),
+    write("update_record", update, happened_once_at_most),
+    write("delete_record", delete, happened_once_at_most),
+    write("apply_schema", apply_schema, schema_is_finished_and_published),
+    write("apply_workflow, new", greeting("Hi", solution="AcmeCore"), a_rerun_finishes),
+    write("apply_workflow, changed", greeting("Hello"), a_rerun_finishes, first=greeting("Hi")),
+    write("apply_workflow on xrmverse", greeting("Hi"), a_rerun_finishes, Xrmverse),
+    write("set_workflow_state", deactivate, a_rerun_finishes, first=greeting("Hi")),
+]

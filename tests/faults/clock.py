@@ -10,6 +10,7 @@ import selectors
 import socket
 import threading
 import time
+from datetime import datetime
 
 from askgate_cli.gateway.events import LambdaContext
 
@@ -24,6 +25,12 @@ def _is_simulated():
     return threading.current_thread() is threading.main_thread()
 
 
+class _WallClock(datetime):
+    @classmethod
+    def now(cls, tz=None):
+        return datetime.fromtimestamp(time.time(), tz)
+
+
 class Clock:
     """A wire sets `silence` when it leaves a request unanswered. The wait for it then runs out."""
 
@@ -33,6 +40,7 @@ class Clock:
         self.silence = threading.Event()
         monkeypatch.setattr(time, "monotonic", self._monotonic)
         monkeypatch.setattr(time, "time", lambda: _time() + self.wall_offset)
+        monkeypatch.setattr("jwt.api_jwt.datetime", _WallClock)
         monkeypatch.setattr(time, "sleep", self._sleep)
         monkeypatch.setattr(asyncio, "sleep", self._async_sleep)
         monkeypatch.setattr(selectors.DefaultSelector, "select", lambda *a: self._select(*a))

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.faults.injection import EVERY_TRY, Case
 from tests.faults.scenarios import SCENARIOS
 from tests.faults.sweep import Sweep
 
@@ -9,6 +10,31 @@ from tests.faults.sweep import Sweep
 @pytest.fixture
 def sweep(scenario, staged):
     return Sweep(scenario, staged(scenario.stage, **scenario.settings))
+
+
+def named(*names):
+    return [scenario for scenario in SCENARIOS if scenario.name in names]
+
+
+@pytest.mark.parametrize(
+    "scenario",
+    named("acumatica run, warm", "queries search, warm", "dataverse create_record"),
+    ids=lambda scenario: scenario.name,
+)
+def test_a_lasting_fault_at_any_request_of_a_common_call_ends_safely(sweep):
+    cases = [case for case in sweep.cases if case.span == EVERY_TRY]
+
+    assert cases
+    assert sweep.failures(cases) == []
+
+
+@pytest.mark.parametrize("scenario", named("refresh at Acumatica"), ids=["refresh"])
+def test_a_write_whose_replies_are_lost_signs_nobody_out(sweep):
+    writes = [step for step in sweep.steps if step.label == "PutItem"]
+    cases = [Case(step, fault, EVERY_TRY) for step in writes for fault in ("500", "lost reply")]
+
+    assert cases
+    assert sweep.failures(cases) == []
 
 
 @pytest.mark.exhaustive

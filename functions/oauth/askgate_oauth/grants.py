@@ -106,7 +106,7 @@ class UserGrant:
             tokens = await self.provider.issuer.tokens(asked, deadline)
             # Saved before anything else can fail, since the old refresh token is now spent.
             refreshed = replace(self._holding(stored.value, tokens), refreshed_at=time.time())
-            if not (saved := self._save(refreshed, stored)):
+            if not (saved := await self._save_insisting(refreshed, stored, deadline)):
                 await self.provider.log_out(tokens.access, deadline)
                 return None
             stored = saved
@@ -130,6 +130,21 @@ class UserGrant:
     def _save(self, grant: Grant, over: Stored[Grant]) -> Stored[Grant] | None:
         revision = self.platform.sign_ins.replace(self._key, grant, IDLE_SECONDS, over.revision)
         return Stored(grant, revision) if revision else None
+
+    async def _save_insisting(
+        self, grant: Grant, over: Stored[Grant], deadline: Deadline
+    ) -> Stored[Grant] | None:
+        """For a grant that holds the only copy of the next refresh token."""
+        while True:
+            try:
+                # An earlier try may have been written, and only its reply lost.
+                stored = self._save(grant, over) or self.platform.sign_ins.get(self._key, Grant)
+            except StateUnavailable:
+                if deadline.remaining < _LEAST_WORK_SECONDS:
+                    raise
+                await asyncio.sleep(_LONGEST_PAUSE_SECONDS)
+            else:
+                return stored if stored and stored.value == grant else None
 
     def _holding(self, grant: Grant, tokens: UpstreamTokens) -> Grant:
         def sealed(token: str | None) -> bytes | None:

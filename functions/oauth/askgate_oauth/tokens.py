@@ -3,12 +3,13 @@
 import secrets
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 
 import msgspec
 from starlette.responses import JSONResponse, Response
 
-from askgate.errors import Forbidden, Unauthenticated
+from askgate.errors import Forbidden, StateUnavailable, Unauthenticated
 from askgate.platform import Platform
 from askgate.sign_in.records import Connection, Grant, Issued, Standing, Token
 from askgate.sign_in.resources import Resource
@@ -113,7 +114,9 @@ class Tokens:
         # Last, so that a client whose refresh failed can try the same token at any later time.
         if not used_at:
             table.replace(token.connection_key, connection.value, IDLE_SECONDS, connection.revision)
-            table.replace(token.key, Issued(time.time()), IDLE_SECONDS, issued.revision)
+            # If this was written after all, a refusal would leave the client a spent token.
+            with suppress(StateUnavailable):
+                table.replace(token.key, Issued(time.time()), IDLE_SECONDS, issued.revision)
         return response
 
     async def _renewed(self, step: Step, token: Token, grant: Grant) -> Grant:

@@ -65,6 +65,7 @@ def analysis_over_two_calls(erp):
 
     async def spend(seconds):
         erp.clock.advance(seconds)
+        erp.sandbox["Customers"].seconds_per_row = 0
 
     erp.sandbox.sleep, erp.sandbox["Customers"].seconds_per_row = spend, 0.16
     return _TOTALS(erp)

@@ -4,6 +4,7 @@ import zipfile
 
 from askgate_sandbox.dataverse import DataverseSandbox
 from tests.dataverse.schemas import options, project
+from tests.faults.injection import DYNAMODB
 from tests.faults.stage import Stage
 from tests.faults.sweep import Scenario
 
@@ -94,7 +95,8 @@ def a_rerun_finishes(org, run):
 
 
 def schema_is_finished_and_published(org, run):
-    if run.outcome.refusal:
+    # If the note of what is owed could not be removed, the next run publishes once more.
+    if run.outcome.refusal or run.case.step.service == DYNAMODB:
         a_rerun_finishes(org, run)
     plan = org.call("apply_schema", yaml=SCHEMA)
     assert (plan["changes"], plan.get("unpublished")) == ([], None)

@@ -4,12 +4,15 @@ from functools import cached_property
 import httpx
 
 from askgate_oauth.grants import GRACE_SECONDS
-from tests.faults.injection import CARRIED_OUT, SERVICES, UPSTREAM
+from tests.faults.injection import CARRIED_OUT, DYNAMODB, OUTAGE, SERVICES, UPSTREAM
 from tests.faults.scenarios import acumatica, dataverse, queries
 from tests.faults.stage import Refused, Stage
 from tests.faults.sweep import Scenario
 from tests.support.mcp import McpClient
 from tests.support.sign_in import OauthClient
+
+# A refresh reads the client and the token, takes the lease and reads the grant before it.
+_SAVING = 4
 
 
 class SignIns:
@@ -27,12 +30,12 @@ class SignIns:
         sessions = {
             name: kept for name, kept in vars(self.sandbox.identity).items() if name != "app"
         }
-        self._remembered = copy.deepcopy(sessions), self.tokens
+        self._remembered = copy.deepcopy(sessions), self.client, self.tokens
 
     def rewind(self):
         super().rewind()
-        sessions, self.tokens = copy.deepcopy(self._remembered)
-        vars(self.sandbox.identity).update(sessions)
+        sessions, self.client, self.tokens = self._remembered
+        vars(self.sandbox.identity).update(copy.deepcopy(sessions))
 
     @cached_property
     def _family(self):
@@ -100,9 +103,14 @@ def spent_the_upstream_token(case):
     return case.fault in CARRIED_OUT and case.step.label == "POST token"
 
 
+def could_not_keep_the_upstream_token(case):
+    """DynamoDB went down between the upstream's reply and its saving, for the rest of the call."""
+    return (case.step.service, case.step.place, case.span) == (DYNAMODB, _SAVING, OUTAGE)
+
+
 def still_signed_in(site, run):
     """A client that was refused comes back with the same token, and not at once."""
-    if spent_the_upstream_token(run.case):
+    if spent_the_upstream_token(run.case) or could_not_keep_the_upstream_token(run.case):
         site.sign_in()
     elif not run.outcome.refusal:
         assert site.serves(site.tokens), "the new token does not work"

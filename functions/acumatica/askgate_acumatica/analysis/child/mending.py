@@ -1,6 +1,5 @@
 """Rewriting the few things that DuckDB computes otherwise than a bookkeeper would."""
 
-from askgate_acumatica.analysis.child.plan import INTEGERS, is_cast, scale_of, type_of
 from askgate_acumatica.analysis.child.operands import (
     Slot,
     at,
@@ -10,6 +9,7 @@ from askgate_acumatica.analysis.child.operands import (
     put,
     union_columns,
 )
+from askgate_acumatica.analysis.child.plan import INTEGERS, is_cast, scale_of, type_of
 from askgate_acumatica.analysis.child.statement import Statement, invalid_sql
 from askgate_acumatica.analysis.child.syntax import Node, nodes, rebuilt
 

@@ -22,6 +22,9 @@ class _Pipe:
     def is_closing(self):
         return False
 
+    async def drain(self):
+        pass
+
     def write(self, data):
         self._waiting.append(pickle.loads(data))
         if not isinstance(self._waiting[-1], Load):

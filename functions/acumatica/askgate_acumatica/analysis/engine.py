@@ -25,8 +25,9 @@ from askgate_acumatica.analysis.messages import (
 )
 
 # Without an environment the child cannot find the dependencies, so it is told where they are.
+# It lives too briefly for collecting garbage to pay.
 _START = (
-    "import sys; sys.path[:] = sys.argv[1:]; "
+    "import gc, sys; gc.disable(); sys.path[:] = sys.argv[1:]; "
     "from askgate_acumatica.analysis.child.main import serve; serve()"
 )
 _replies = msgspec.json.Decoder(Bound | Answered | Failed)
@@ -49,17 +50,20 @@ class Engine:
     requests: asyncio.StreamWriter
     replies: asyncio.StreamReader
 
-    def tell(self, request: Bind | Load | Run) -> None:
-        """Returns at once, so the child loads one page while the next is fetched."""
-        if not self.requests.is_closing():
-            self.requests.write(pickle.dumps(request))
+    async def tell(self, request: Bind | Load | Run) -> None:
+        """Returns once the child has it, so the child loads one page while the next is read."""
+        # If the child has ended, the next `ask` finds out why.
+        with suppress(ConnectionError):
+            if not self.requests.is_closing():
+                self.requests.write(pickle.dumps(request))
+                await self.requests.drain()
 
     async def ask(
         self, request: Bind | Run, kind: type[ReplyT], deadline: Deadline
     ) -> tuple[ReplyT, bytes]:
-        self.tell(request)
         try:
             async with asyncio.timeout(deadline.remaining):
+                await self.tell(request)
                 lengths = REPLY_LENGTHS.unpack(await self.replies.readexactly(REPLY_LENGTHS.size))
                 head, body = [await self.replies.readexactly(length) for length in lengths]
         except TimeoutError:

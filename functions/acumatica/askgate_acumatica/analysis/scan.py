@@ -1,7 +1,7 @@
 """Reading every row of a query exactly once, over as many calls as that takes."""
 
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from operator import itemgetter
 
 import msgspec
@@ -23,6 +23,7 @@ MAX_BYTES = 400_000_000
 
 # A page as one JSON array for each column.
 Arrays = list[bytes]
+_OnPage = Callable[[Arrays], Awaitable[None]]
 
 
 class Progress(msgspec.Struct, array_like=True, tag=True):
@@ -57,7 +58,7 @@ class Scan:
         self.progress = progress
         self.pages: list[Arrays] = []
 
-    async def advance(self, deadline: Deadline, on_page: Callable[[Arrays], None]) -> None:
+    async def advance(self, deadline: Deadline, on_page: _OnPage) -> None:
         """Read until the rows end or time runs short. Raises RateLimited if that comes first."""
         progress = self.progress
         while not progress.finished:
@@ -86,7 +87,7 @@ class Scan:
             pages[:0] = earlier
         return pages
 
-    async def _read(self, size: int, deadline: Deadline, on_page: Callable[[Arrays], None]) -> None:
+    async def _read(self, size: int, deadline: Deadline, on_page: _OnPage) -> None:
         progress, allowed = self.progress, deadline.remaining
         overlap = 1 if progress.rows else 0
         started = time.monotonic()
@@ -120,7 +121,7 @@ class Scan:
         on_the_wire = max(size_bytes, len(msgspec.json.encode(rows[-1])) * len(rows))
         progress.pace.observe(len(rows), on_the_wire, time.monotonic() - started, allowed)
         self.pages.append(arrays)
-        on_page(arrays)
+        await on_page(arrays)
 
     def _check_overlap(self, rows: Sequence[Row]) -> None:
         if [self._identity(row) == self.progress.anchor for row in rows[:2]] != [True, False]:
@@ -170,7 +171,8 @@ class Scan:
                     code="upstream_bad_reply",
                 ) from None
             if column.kind in (Kind.STRING, Kind.UNKNOWN):
-                values = self._masked(column.name, values)
+                trimmed = [value.strip() if type(value) is str else value for value in values]
+                values = self._masked(column.name, trimmed)
             arrays.append(msgspec.json.encode(values))
         return arrays
 

@@ -60,12 +60,13 @@ class Session:
         bound, _ = await engine.ask(self._binding(), Bound, deadline)
         scan = Scan(self.context, self.query, bound.needed, progress)
 
-        def load(arrays: Arrays) -> None:
-            engine.tell(Load(scan.names, arrays))
+        async def load_unless_resumed(arrays: Arrays) -> None:
+            if not resumed:
+                await engine.tell(Load(scan.names, arrays))
 
         seconds_before = deadline.remaining
         try:
-            await scan.advance(deadline.share(_SCAN_SHARE), (lambda _: None) if resumed else load)
+            await scan.advance(deadline.share(_SCAN_SHARE), load_unless_resumed)
         except RateLimited as limited:
             if not progress.rows:
                 raise
@@ -76,7 +77,7 @@ class Session:
         hurried = bool(scan.pages) and deadline.remaining < seconds_before * _SQL_SHARE
         if resumed:
             for arrays in (*scan.shelved_pages(), *scan.pages):
-                load(arrays)
+                await engine.tell(Load(scan.names, arrays))
         try:
             run = Run(as_csv=self.output == "csv")
             answered, body = await engine.ask(run, Answered, deadline.share(_SQL_SHARE))

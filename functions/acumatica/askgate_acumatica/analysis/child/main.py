@@ -1,6 +1,5 @@
 """The child's life: shut itself in, then answer requests until it is killed."""
 
-import gc
 import os
 import pickle
 import resource
@@ -48,7 +47,6 @@ def connect() -> duckdb.DuckDBPyConnection:
 
 def serve() -> None:
     os.environ.clear()
-    gc.disable()
     for limit, most in _LIMITS.items():
         _, hard = resource.getrlimit(limit)
         most = most if hard == resource.RLIM_INFINITY else min(most, hard)

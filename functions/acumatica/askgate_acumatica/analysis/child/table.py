@@ -23,7 +23,6 @@ _TYPES = {
     Kind.DATE: "DATE",
     Kind.DATETIME: "TIMESTAMPTZ",
 }
-_BLANKS = " \t\r\n\u00a0"
 _SCIENTIFIC = re.compile(rb"\d\.?(\d*)[Ee]([+-]?\d{1,9})")
 _TIME_OF_DAY = re.compile(rb'[T ](?<=\d.)(?!00:00(?::00(?:\.0+)?)?(?:Z|[+-]00:00)?")')
 _UNFIT = (duckdb.ConversionException, duckdb.InvalidInputException)
@@ -106,7 +105,7 @@ class Table:
                 self._scales[name] = scale
                 self._retype(name, f"DECIMAL({min(_WHOLE_DIGITS + scale, _MOST_WIDTH)},{scale})")
         elif kind in _DATES and name not in self._timed and b'"' in array:
-            if _TIME_OF_DAY.search(array):
+            if _has_time_of_day(array):
                 self._timed.add(name)
             self._retype(name, "TIMESTAMPTZ" if name in self._timed else "DATE")
         return array.decode()
@@ -123,16 +122,21 @@ class Table:
         self.types[name] = kind
 
     def _insert(self, texts: list[str]) -> None:
-        values = []
-        for place, name in enumerate(self._loaded):
-            kind = self.types[name]
-            value = f"""unnest(from_json_strict(col{place}, '["{kind}"]'))"""
-            values.append(f"trim({value}, '{_BLANKS}')" if kind == "VARCHAR" else value)
+        values = (
+            f"""unnest(from_json_strict(col{place}, '["{self.types[name]}"]'))"""
+            for place, name in enumerate(self._loaded)
+        )
         self._database.execute(
             f"INSERT INTO {TABLE} ({', '.join(map(quoted, self._loaded))}) "
             f"SELECT {', '.join(values)} FROM (VALUES ({', '.join('?' * len(texts))}))",
             texts,
         )
+
+
+def _has_time_of_day(array: bytes) -> bool:
+    # Counting midnights in their usual spelling is ten times as fast as the search.
+    all_midnight = array.count(b'T00:00:00Z"') * 2 == array.count(b'"')
+    return not all_midnight and bool(_TIME_OF_DAY.search(array))
 
 
 def _most_decimals(array: bytes, known: int) -> int:

@@ -34,7 +34,11 @@ def demo(
         settings = {"ACUMATICA_GI_PARAMETERS": "true", **os.environ, **sandboxes, "PUBLIC_URL": ""}
         with running_stack(settings, port, log) as gateway:
             shown = Demo(gateway.url, Console(), settings)
-            asyncio.run(tour.play(shown))
+            try:
+                asyncio.run(tour.play(shown))
+            except* SystemExit:
+                # The output's reader has gone, as `head` does, and the client has wrapped the exit.
+                raise typer.Exit(1) from None
             tour.show_how_to_connect(shown)
             if not once:
                 typer.echo(f"\nServing until Ctrl-C. The audit log is in {log.name}")

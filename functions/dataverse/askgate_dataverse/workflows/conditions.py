@@ -235,6 +235,10 @@ def _comparison_from_xaml(source: Element, reading: Reading) -> Comparison:
     fewest = 1 if operator.endswith("In") else most
     if not fewest <= len(right) <= most or Empty() in right:
         raise NoForm(f"{operator} with {len(right)} values, or an empty one, has no YAML form.")
+    is_textual = operator in _TEXTUAL or _OPPOSITES.get(operator) in _TEXTUAL
+    if is_textual and isinstance(right[0], Literal) and right[0].type != TEXT:
+        # Applied again, an option's number would be searched for in its label.
+        raise NoForm(f"{operator} has a YAML form only with text, not {right[0].type.word}.")
     if isinstance(left, Literal | Empty) or (isinstance(left, Operation) and left.word == "concat"):
         raise NoForm("A comparison whose left side is a constant or joined text has no YAML form.")
     return Comparison(operator, left, right)

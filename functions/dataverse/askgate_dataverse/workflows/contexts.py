@@ -117,7 +117,7 @@ class Reading:
 
     engine: Engine
     entity: str
-    inputs: set[str] = field(default_factory=set)
+    inputs: dict[str, Slot] = field(default_factory=dict)
     outputs: set[str] = field(default_factory=set)
     made: dict[str, Made] = field(default_factory=dict)
     used: set[tuple[str, str]] = field(default_factory=set)

@@ -108,7 +108,7 @@ def _read_xaml(text: str, header: Header, reading: Reading) -> Process:
             root.first("x:Members").children.remove(member)
     typed = [argument for argument in declared.values() if argument.type]
     arguments = [argument for argument in typed if argument.name != TARGET]
-    reading.inputs = set(slots(list(declared.values()), "input")) - {TARGET}
+    reading.inputs = slots([one for one in declared.values() if one.name != TARGET], "input")
     reading.outputs = set(slots(list(declared.values()), "output"))
     dataflow.nest(workflow, [argument.name for argument in declared.values()])
     steps = steps_from_xaml(plain(workflow), reading)

@@ -23,13 +23,21 @@ _NOT_ACTIVITIES = ("activityparty", "activitymimeattachment")
 class Record:
     """The primary record, unless `related` names a lookup or `step` the step that made it.
 
-    With `output`, it is the record that this output of the step refers to.
+    With `output` or `argument`, it is the record that this output of the step, or this input of
+    the action, refers to. YAML can name such a record, but none of its columns.
     """
 
     table: str
     related: str = ""
     step: str = ""
     output: str = ""
+    argument: str = ""
+
+    @property
+    def referrer(self) -> str:
+        if self.argument:
+            return f"the argument {self.argument}"
+        return f"the output {self.output}" if self.output else ""
 
     @property
     def origin(self) -> str:
@@ -49,6 +57,8 @@ class Record:
         return Code(f"CreatedEntities(?){member}", (f"{self._key(out)}#Temp",))
 
     def _key(self, out: Writing) -> str:
+        if self.argument:
+            return f"{self.argument}#{self.table}"
         if self.output:
             return f"{out.name_of(self.step)}{self.output}_entity"
         if self.step:
@@ -124,8 +134,16 @@ def _related(holder: Node, scope: Scope) -> Record:
     return UNKNOWN
 
 
-def record_from_xaml(content: Content, reading: Reading, *, outputs: bool = False) -> Record:
-    """Accepts a record's draft too. `outputs` allows the record behind a step's output."""
+def record_from_xaml(content: Content, reading: Reading) -> Record:
+    """The record that a step works on."""
+    record = any_record_from_xaml(content, reading)
+    if record.referrer:
+        reading.refuse(f"It works on the record that {record.referrer} refers to.")
+    return record
+
+
+def any_record_from_xaml(content: Content, reading: Reading) -> Record:
+    """Accepts a record's draft too."""
     key = next((one for one in operands(content) if isinstance(one, str)), "")
     key = key.removesuffix("#Temp")
     if key == "primaryEntity" and reading.entity != NO_TABLE:
@@ -135,6 +153,9 @@ def record_from_xaml(content: Content, reading: Reading, *, outputs: bool = Fals
         if reading.related.setdefault(lookup, table) != table or lookup in _POLYMORPHIC:
             reading.refuse(f"It follows {lookup}, which can point to several tables, to {table}.")
         return Record(table, related=lookup)
+    argument, _, table = key.partition("#")
+    if argument in reading.inputs and reading.inputs[argument].tables == (table,):
+        return Record(table, argument=argument)
     for step, made in reading.made.items():
         if made.table and key == f"{step}_localParameter":
             reading.used.add((step, ""))
@@ -142,7 +163,5 @@ def record_from_xaml(content: Content, reading: Reading, *, outputs: bool = Fals
         for name, slot in made.outputs.items():
             if slot.tables and key == f"{step}{name}_entity":
                 reading.used.add((step, name))
-                if not outputs:
-                    reading.refuse(f"It works on the record that the output {name} refers to.")
                 return Record(slot.tables[0], step=step, output=name)
     raise NoForm(f"The record {shown(content)} has no YAML form.")

@@ -28,6 +28,8 @@ OPERATORS = {
     "concat": "Add",
     "firstOf": "SelectFirstNonNull",
 }
+# The designer's "Record URL (Dynamic)", which it reads like a column of every table.
+RECORD_URL = "!Process_Custom_Attribute_URL_"
 _CHOICE_MARKERS = {"statecode": "State", "statuscode": "Status"}
 _MAX_INLINE_CHARS = 160
 
@@ -102,12 +104,15 @@ class Field:
 
     def xaml(self, place: Place, out: Writing) -> Element:
         out.assume("value:created", self.record.step and not self.record.output)
+        out.assume("value:recordUrl", self.column == RECORD_URL)
         record, table = self.record.code(out), self.record.table
         return place.dynamic(
             designer.column_access("Get", self.column, record, table, RESULT, place.type_name)
         )
 
     def document(self, naming: Naming) -> Any:
+        if self.record.argument:
+            return Argument(self.record.argument).document(naming)
         if self.record.output:
             return Output(self.record.step, self.record.output).document(naming)
         if self.is_record:
@@ -174,12 +179,11 @@ class Lookup:
 
 @dataclass(frozen=True)
 class Party:
-    """A reference as the one member of a party list."""
+    """A fixed reference as the one member of a party list. Any other is read as a list."""
 
     member: Value
 
     def xaml(self, place: Place, out: Writing) -> Element:
-        out.assume("partyList:dynamic", not isinstance(self.member, Lookup))
         member = self.member.xaml(replace(place, type=REFERENCE), out)
         return designer.crm_value("PartyList", [member], PARTIES.xaml)
 

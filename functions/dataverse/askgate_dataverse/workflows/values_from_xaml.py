@@ -2,11 +2,13 @@
 
 import re
 
+from askgate_dataverse.metadata import NAME
 from askgate_dataverse.workflows.contexts import Reading
-from askgate_dataverse.workflows.records import record_from_xaml
+from askgate_dataverse.workflows.records import any_record_from_xaml
 from askgate_dataverse.workflows.types import (
     DATE,
     NUMBERS,
+    PARTIES,
     REFERENCE,
     TEXT,
     TYPES,
@@ -15,6 +17,7 @@ from askgate_dataverse.workflows.types import (
 )
 from askgate_dataverse.workflows.values import (
     OPERATORS,
+    RECORD_URL,
     Argument,
     Empty,
     Field,
@@ -60,13 +63,13 @@ def value_from_xaml(source: Element, wanted: Type | None, reading: Reading) -> V
 
 
 def _field(source: Element, wanted: Type | None, reading: Reading) -> Value:
-    record = record_from_xaml(source.attributes.get("Entity"), reading, outputs=True)
+    record = any_record_from_xaml(source.attributes.get("Entity"), reading)
     column = source.word("Attribute")
-    if not column:
-        raise NoForm("It reads a column without naming it.")
-    if record.output and not record.is_key(column):
-        raise NoForm(f"It reads {column} of the record that the output {record.output} refers to.")
-    return Field(record, column, wanted == REFERENCE and record.is_key(column))
+    if column != RECORD_URL and not NAME.fullmatch(column):
+        raise NoForm(f"It reads {shown(column)}, which is not a column.")
+    if record.referrer and not record.is_key(column):
+        raise NoForm(f"It reads {column} of the record that {record.referrer} refers to.")
+    return Field(record, column, wanted in (REFERENCE, PARTIES) and record.is_key(column))
 
 
 def _variable(source: Element, reading: Reading) -> Value:

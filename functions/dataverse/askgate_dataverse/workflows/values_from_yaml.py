@@ -1,7 +1,6 @@
 """Reads values from YAML, typed by where they go."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from datetime import UTC, datetime
 
 from askgate_dataverse.workflows import scalars
@@ -23,6 +22,7 @@ from askgate_dataverse.workflows.types import (
     Type,
 )
 from askgate_dataverse.workflows.values import (
+    RECORD_URL,
     Argument,
     Empty,
     Field,
@@ -137,8 +137,6 @@ def _operation(given: str, node: Node, slot: Slot | None, scope: Scope) -> Value
     if isinstance(node.value, list) and not fewest <= len(items) <= most:
         count = "exactly one value" if most == 1 else f"{fewest} to {most} values"
         node.error(f"{given} takes {count}, not {len(items)}.")
-    if slot and slot.type == PARTIES and word == "firstOf":
-        return Party(_operation(given, node, replace(slot, type=REFERENCE), scope))
     needs = {"concat": (TEXT,), "firstOf": TYPES}.get(word, NUMBERS)
     if slot and slot.type and slot.type not in needs:
         gives = "text" if word == "concat" else "a number"
@@ -165,7 +163,7 @@ def _fitted(value: Value, source: Slot, slot: Slot, also: Sequence[Type], node: 
     elif source.tables and slot.tables and not set(source.tables) & set(slot.tables):
         accepted = ", ".join(slot.tables[:20])
         node.error(f"{slot.name} points to {accepted}, not to {', '.join(source.tables[:20])}.")
-    return Party(value) if is_party else value
+    return Party(value) if is_party and isinstance(value, Lookup) else value
 
 
 def _source(word: str, node: Node, scope: Scope, beside: Sequence[str]) -> Typed:
@@ -176,6 +174,8 @@ def _source(word: str, node: Node, scope: Scope, beside: Sequence[str]) -> Typed
 
 def _field(node: Node, scope: Scope) -> Typed:
     record = record_along(node, scope)
+    if node["field"].value == RECORD_URL and scope.engine != "businessRule":
+        return Field(record, RECORD_URL), Slot("The record's URL", TEXT)
     column = scope.column(record.table, node["field"])
     if column and not column.type:
         node["field"].error(unusable(column))
@@ -202,7 +202,12 @@ def _argument(node: Node, scope: Scope) -> Typed:
     if given and not name:
         hint = scalars.suggestion(given, scope.inputs)
         node["arg"].error(f"There is no input argument '{given}'.{hint}")
-    return (Argument(name), scope.inputs[name]) if name else (Empty(), None)
+    if not name:
+        return Empty(), None
+    slot = scope.inputs[name]
+    if slot.tables and scope.table(slot.tables[0]):
+        return reference_to(Record(slot.tables[0], argument=name), scope)[0], slot
+    return Argument(name), slot
 
 
 def _output(node: Node, scope: Scope) -> Typed:

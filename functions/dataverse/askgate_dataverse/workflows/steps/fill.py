@@ -6,8 +6,8 @@ from typing import Any
 
 from askgate_dataverse.workflows.contexts import Naming, Reading, Scope, Writing
 from askgate_dataverse.workflows.records import Record
-from askgate_dataverse.workflows.types import TEXT, Type, xaml_type
-from askgate_dataverse.workflows.values import Place, Value
+from askgate_dataverse.workflows.types import PARTIES, TEXT, Type, xaml_type
+from askgate_dataverse.workflows.values import Party, Place, Value
 from askgate_dataverse.workflows.values_from_xaml import value_from_xaml
 from askgate_dataverse.workflows.values_from_yaml import unusable, value_from_yaml
 from askgate_dataverse.workflows.xaml import designer
@@ -77,6 +77,7 @@ def new_draft(record: Record, settings: Sequence[Setting], out: Writing) -> list
     draft = record.draft(out)
     activities = [designer.assign("mxs:Entity", draft, Code("New Entity(?)", (record.table,)))]
     for one in settings:
+        out.assume("partyList:dynamic", one.type == PARTIES and not isinstance(one.value, Party))
         value = designer.value_of(one.value.xaml(Place(one.type, one.name), out))
         activities.append(
             designer.column_access("Set", one.name, draft, record.table, value, one.type.xaml)

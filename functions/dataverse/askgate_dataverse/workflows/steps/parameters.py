@@ -10,16 +10,45 @@ from askgate_dataverse.workflows.contexts import Made, Naming, Reading, Scope, W
 from askgate_dataverse.workflows.records import Record
 from askgate_dataverse.workflows.scalars import spelled, suggestion
 from askgate_dataverse.workflows.steps.fill import Setting
-from askgate_dataverse.workflows.types import MONEY, REFERENCE, TEXT, TYPES, Slot, xaml_type
+from askgate_dataverse.workflows.types import (
+    BOOLEAN,
+    DATE,
+    DECIMAL,
+    DOUBLE,
+    GUID,
+    INTEGER,
+    MONEY,
+    REFERENCE,
+    TEXT,
+    TYPES,
+    Slot,
+    Type,
+    xaml_type,
+)
 from askgate_dataverse.workflows.values import Output, Place
 from askgate_dataverse.workflows.values_from_xaml import value_from_xaml
 from askgate_dataverse.workflows.values_from_yaml import slot_of, value_from_yaml
 from askgate_dataverse.workflows.xaml import designer
-from askgate_dataverse.workflows.xaml.element import Code, Element, NoForm, operand, operands
+from askgate_dataverse.workflows.xaml.element import (
+    Code,
+    Content,
+    Element,
+    NoForm,
+    operand,
+    operands,
+)
 from askgate_dataverse.yaml_document import Node, quoted
 
 _PARAMETER_NAME = re.compile(r"\w+")
 _NOT_ONLY_TEXT = re.compile(r"true|false|[-+]?[0-9][-0-9.:TZ]*")
+# What an output's variable starts as. Dataverse is reported to refuse Nothing for a value type.
+_INITIAL: dict[Type, Content] = {
+    BOOLEAN: "False",
+    **dict.fromkeys((INTEGER, DECIMAL, DOUBLE), "0"),
+    DATE: Code("System.DateTime.MinValue"),
+    GUID: Code("New System.Guid()"),
+    REFERENCE: Code("New EntityReference()"),
+}
 
 
 @dataclass(frozen=True)
@@ -58,7 +87,7 @@ def _declaration(name: str, slot: Slot) -> Element:
         nothing = designer.typed("mxswa:ReferenceLiteral", MONEY.xaml, Element("x:Null"))
         default = designer.element("Variable.Default", nothing)
         return designer.typed("Variable", MONEY.xaml, default, Name=name)
-    initial = Code("New EntityReference()" if slot.type == REFERENCE else "Nothing")
+    initial = _INITIAL.get(slot.type, Code("Nothing"))
     return designer.typed("Variable", slot.type.xaml, Default=initial, Name=name)
 
 

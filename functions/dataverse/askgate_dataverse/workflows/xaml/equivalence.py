@@ -68,8 +68,8 @@ def _simplify(element: Element) -> Element:
         _drop_marker(element.keyed("Parameters"))
     elif element.tag == "mxswa:GetEntityProperty":
         _lift_target_type(element, next(iter(element.members("TargetType")), Element("")))
-    elif element.tag == "x:Null" and element.key in ("Then", "Description"):
-        element.tag = "crm:Composite" if element.key == "Then" else "x:String"
+    elif element.tag == "x:Null" and element.key == "Then":
+        element.tag = "crm:Composite"
     elif element.tag == "mcwo:StepLabel":
         element.attributes.pop("LabelId", None)
         element.attributes.pop("LanguageCode", None)
@@ -123,6 +123,9 @@ def _is_idle(element: Element) -> bool:
         return False
     if element.key == "ContainsElseBranch":
         return len(element.attributes) == 1 and element.tag in ("x:Boolean", "x:Null")
+    if element.key == "Description" and element.tag in ("x:String", "x:Null"):
+        # Older designers write none.
+        return len(element.attributes) == 1 and not element.text
     if element.tag == "InArgument":
         return not element.text and set(element.attributes) == {TYPE, "x:Key"}
     is_holder = element.tag.endswith((".Arguments", ".Properties", ".TargetType"))

@@ -15,6 +15,10 @@ REPEATED = [
     "SELECT Customer FROM inquiry GROUP BY 1 HAVING sum(Total) > 5",
     "SELECT (SELECT sum(Total) FROM inquiry b WHERE b.Customer = a.Customer) FROM inquiry a",
     "FROM inquiry PIVOT (sum(Total) FOR Customer IN ('C1', 'C2') GROUP BY Currency)",
+    "SELECT sum(CASE WHEN Created > now() - INTERVAL 99 YEAR THEN Total END) FROM inquiry",
+    "SELECT sum(if(year(Date) = (SELECT max(year(Date)) FROM inquiry), Total, 0)) FROM inquiry",
+    "SELECT sum(Total) FROM (FROM inquiry QUALIFY row_number() OVER (PARTITION BY OrderNbr) <= 2)",
+    "SELECT median(Total), quantile_cont(Total, 0.9) FROM inquiry",
 ]
 MIXED = [
     "SELECT sum(DocAmount) FROM inquiry",
@@ -23,6 +27,8 @@ MIXED = [
     "SELECT Currency, sum(DocAmount) FROM inquiry GROUP BY ROLLUP (Currency)",
     "SELECT sum(DocAmount) / sum(sum(DocAmount)) OVER () FROM inquiry GROUP BY Currency",
     "SELECT sum(DocAmount) FROM inquiry WHERE Currency IN ('USD', 'EUR')",
+    "SELECT sum(CASE WHEN Date > d - 400 THEN DocAmount END) "
+    "FROM inquiry, (SELECT max(Date) d FROM inquiry)",
 ]
 OTHERS = {
     "SELECT sum(ItemCost) FROM inquiry": "repeated_value ItemCost",
@@ -61,6 +67,11 @@ SOUND_ON_REPEATS = [
     "SELECT sum(Amount) FROM inquiry JOIN t USING (Item) WHERE Amount > a",
     "WITH y AS (SELECT Customer, year(Date) y, sum(Amount) s FROM inquiry GROUP BY ALL) SELECT "
     "sum(a.s), sum(b.s) FROM y a LEFT JOIN y b ON a.Customer = b.Customer AND a.y = b.y + 1",
+    "SELECT Item, avg(ItemCost) FROM inquiry GROUP BY 1",
+    "SELECT sum(Total) FROM (FROM inquiry QUALIFY row_number() OVER (PARTITION BY OrderNbr) < 2)",
+    "SELECT sum(if(LineNbr = (SELECT min(LineNbr) FROM inquiry), Total, 0)) FROM inquiry",
+    "SELECT avg(gap) FROM (SELECT Date - lag(Date) OVER (PARTITION BY Customer ORDER BY Date) gap "
+    "FROM (SELECT DISTINCT Customer, Date FROM inquiry))",
 ]
 SOUND_ON_CURRENCIES = [
     "SELECT Currency, sum(DocAmount) FROM inquiry GROUP BY 1",
@@ -76,9 +87,13 @@ SOUND_ON_CURRENCIES = [
     "ON c = Currency",
     "SELECT sum(DocAmount) OVER (PARTITION BY Currency) FROM inquiry",
     "SELECT (SELECT sum(DocAmount) FROM inquiry b WHERE b.Currency = a.Currency) FROM inquiry a",
+    "SELECT sum(CASE WHEN Currency = 'USD' AND Date < (SELECT max(Date) FROM inquiry) "
+    "THEN DocAmount END) FROM inquiry",
+    "SELECT c, sum(s) FROM (SELECT max(Currency) c, sum(DocAmount) s FROM inquiry "
+    "GROUP BY Customer) GROUP BY 1",
 ]
 SOUND_OTHERS = [
-    "SELECT sum(DiscPct * Amount) / sum(Amount), max(DiscPct) FROM inquiry",
+    "SELECT sum(DiscPct * Amount) / sum(Amount), max(DiscPct), median(DiscPct) FROM inquiry",
     "SELECT sum(Amount * (1 - DiscPct / 100)), sum(Amount + coalesce(Freight, 0)) FROM inquiry",
     "SELECT sum(share) OVER (ORDER BY share) FROM "
     "(SELECT sum(Amount) / sum(sum(Amount)) OVER () AS share FROM inquiry GROUP BY Customer)",
@@ -134,6 +149,12 @@ def test_a_filter_that_removes_the_cause_removes_the_warning(erp, analyst):
     assert not warned(analyst, "Lines", sql, filterExpression="LineNbr eq 1 and Currency eq 'USD'")
     one_order = warned(analyst, "Lines", sql, filterExpression="OrderNbr eq '0001'")
     assert one_order == "repeated_value Total"
+
+
+def test_the_days_to_a_date_that_may_be_missing_are_sound(erp, analyst):
+    orders = [(1, "2026-01-01", "2026-01-04"), (2, "2026-01-02", None)]
+    erp.add_inquiry("Orders", {"ID": "Int32", "Ordered": "Date", "Shipped": "Date"}, orders)
+    assert not warned(analyst, "Orders", "SELECT avg(Shipped - Ordered) FROM inquiry")
 
 
 def test_without_the_feeds_the_rows_alone_show_a_repeated_value(erp, analyst):

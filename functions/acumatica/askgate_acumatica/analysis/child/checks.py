@@ -68,6 +68,10 @@ class Checks:
         keys = list(dict.fromkeys(key for owner in owners for key in owner or ()))
         listed, entity = ", ".join(keys), tuple(map(quoted, keys))
         conditions, groups, rows = _setting(total, term)
+        values = tuple(map(quoted, sorted(term.factors | term.divisors)))
+        # The average of one value is that value, however often it repeats.
+        if total.is_average and not self._some_group(conditions, groups, _several(values)):
+            return
         if total.is_distinct:
             problem = f"DISTINCT also merges equal values of {column} from different {listed}."
             is_wrong = self._some_group(conditions, (*groups, quoted(column)), _several(entity))
@@ -115,7 +119,7 @@ class Checks:
         is_ratio = len(factors) == len(divisors) == 1 and all(
             map(meaning.is_money, (*factors, *divisors))
         )
-        if not is_stored and not (is_ratio and total.is_average):
+        if total.is_quantile or not (is_stored or (is_ratio and total.is_average)):
             return
         column = self._lead(term)
         conditions, groups, _ = _setting(total, term, zeros_count=total.is_average)

@@ -5,10 +5,16 @@ It finds only what may be wrong. Whether it is wrong is left to the rows.
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 
-from askgate_acumatica.analysis.child.plan import is_cast, name_of, scanned_columns, type_of
+from askgate_acumatica.analysis.child.plan import (
+    NUMBERS,
+    is_cast,
+    name_of,
+    scanned_columns,
+    type_of,
+)
 from askgate_acumatica.analysis.child.relations import (
     Relation,
     Rows,
@@ -26,18 +32,20 @@ from askgate_acumatica.analysis.child.values import Value, as_keys, evaluate
 
 _SUMS = {"sum", "fsum", "kahan_sum", "sumkahan"}
 _AVERAGES = {"avg", "mean", "favg", "decimal_average"}
+_QUANTILES = {"median", "quantile", "quantile_cont", "quantile_disc"}
 _PICKS = {"min", "max", "any_value", "first", "last", "arbitrary", "arg_min", "arg_max", "median"}
 
 
 @dataclass(frozen=True)
 class Total:
-    """A sum or an average of `value`, for each combination of `groups`."""
+    """A sum or an average of `value`, for each combination of `groups`. Medians are averages."""
 
     value: Value
     groups: Sequence[Value]
     rows: dict[int, Rows]
     is_average: bool
     is_distinct: bool
+    is_quantile: bool
 
 
 @dataclass(frozen=True)
@@ -156,21 +164,25 @@ class _Tracer:
             source = filtered(source, condition)
         if name in ("min", "max", "arg_min", "arg_max"):
             self._note_order([{"expression": call["children"][-1]}], groups, source)
-        if name in _SUMS | _AVERAGES:
+        if name in _SUMS | _AVERAGES | _QUANTILES:
             distinct = call.get("aggregate_type") == "DISTINCT" or bool(call.get("distinct"))
-            self.uses.totals.append(Total(value, groups, source.rows, name in _AVERAGES, distinct))
+            total = Total(
+                value, groups, source.rows, name not in _SUMS, distinct, name in _QUANTILES
+            )
+            self.uses.totals.append(total)
         elif name not in _PICKS:
             return Value()
         terms = tuple(within(term, before, source.rows) for term in value.terms)
-        return Value(columns=value.columns, terms=terms)
+        return Value(columns=value.columns, terms=terms if type_of(call)["id"] in NUMBERS else ())
 
     def _window(self, call: Node, source: Relation) -> Value:
         partitions = [evaluate(partition, source.values) for partition in call["partitions"]]
         self._note_order(call["orders"], partitions, source)
         if call["type"] == "WINDOW_ROW_NUMBER":
-            return Value(numbers_within=tuple(partitions))
+            return Value(numbers_within=tuple(partitions), picks_rows=True)
         result = self._aggregate(call, partitions, source)
-        return result if name_of(call) in _PICKS else Value()
+        picks_rows = bool(partitions or call["orders"])
+        return replace(result if name_of(call) in _PICKS else Value(), picks_rows=picks_rows)
 
     def _note_order(self, orders: list[Node], groups: list[Value], source: Relation) -> None:
         earlier = list(groups)

@@ -8,6 +8,7 @@ from askgate_acumatica.analysis.child.values import Term, Value, as_keys, evalua
 
 _EQUALITIES = ("COMPARE_EQUAL", "COMPARE_NOT_DISTINCT_FROM")
 _LEFT_ONLY_JOINS = ("SEMI", "ANTI", "MARK")
+_FIRST_ROW_ONLY = (("COMPARE_LESSTHANOREQUALTO", [1]), ("COMPARE_LESSTHAN", [2]))
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ def filtered(source: Relation, condition: Node) -> Relation:
     elif test.sql:
         for scan in test.scans & rows.keys():
             rows[scan] = replace(rows[scan], conditions=(*rows[scan].conditions, test.sql))
-    elif condition["type"] in ("COMPARE_EQUAL", "COMPARE_LESSTHANOREQUALTO"):
+    elif condition["type"] == "COMPARE_EQUAL" or _comparison(condition) in _FIRST_ROW_ONLY:
         sides = [evaluate(side, source.values) for side in condition["children"]]
         for side in sides:
             if side.numbers_within is not None:
@@ -67,6 +68,11 @@ def filtered(source: Relation, condition: Node) -> Relation:
                 for scan in side.scans & rows.keys():
                     rows[scan] = replace(rows[scan], pinned=(*rows[scan].pinned, *as_keys([side])))
     return Relation(source.values, rows)
+
+
+def _comparison(condition: Node) -> tuple[str, list[object]]:
+    constants = (n["value"] for n in nodes(condition) if n.get("type") == "VALUE_CONSTANT")
+    return condition["type"], [constant.get("value") for constant in constants]
 
 
 def regrained(rows: dict[int, Rows], keys: Sequence[Value]) -> dict[int, Rows]:

@@ -59,6 +59,8 @@ class Value:
     """`sql` computes it from one row of the table. An aggregate, for one, has none.
 
     `numbers_within` is set for a row_number(), and `searched` for the outcome of an IN (SELECT).
+    `picks_rows` says that a test of it may keep one row of each group. `implies` is what is known
+    of a row that passes an AND which has no `sql`.
     """
 
     sql: str | None = None
@@ -67,6 +69,8 @@ class Value:
     terms: tuple[Term, ...] = ()
     numbers_within: tuple["Value", ...] | None = None
     searched: "tuple[Value, tuple[str, ...]] | None" = None
+    picks_rows: bool = False
+    implies: tuple[str, ...] = ()
 
     @classmethod
     def of_column(cls, scan: int, name: str) -> "Value":
@@ -104,7 +108,10 @@ def operands_of(expression: Node) -> list[Node]:
 def evaluate(expression: Node, inputs: Sequence[Value]) -> Value:
     kind = expression["expression_class"]
     if kind == "BOUND_REF":
-        return inputs[expression["index"]] if expression["index"] < len(inputs) else Value()
+        value = inputs[expression["index"]] if expression["index"] < len(inputs) else Value()
+        # The days between two dates are no sum of them.
+        is_date = type_of(expression)["id"].startswith(("DATE", "TIMESTAMP"))
+        return replace(value, terms=()) if is_date else value
     if kind == "BOUND_CONSTANT":
         return Value(_constant(expression["value"]))
     operands = [evaluate(operand, inputs) for operand in operands_of(expression)]
@@ -119,7 +126,20 @@ def evaluate(expression: Node, inputs: Sequence[Value]) -> Value:
         columns=frozenset().union(*(operand.columns for operand in operands)),
         terms=_terms(expression, operands) if type_of(expression)["id"] in NUMBERS else (),
         numbers_within=operands[0].numbers_within if is_cast(expression) else None,
+        picks_rows=_picks_rows(expression, operands),
+        implies=_implied(operands) if expression["type"] == "CONJUNCTION_AND" else (),
     )
+
+
+def _picks_rows(expression: Node, operands: list[Value]) -> bool:
+    """As in LineNbr = (SELECT min(LineNbr) ...)."""
+    is_lookup = any(o.column for o in operands) and any(o.sql is None for o in operands)
+    is_equality = expression["type"] == "COMPARE_EQUAL"
+    return (is_equality and is_lookup) or any(operand.picks_rows for operand in operands)
+
+
+def _implied(tests: Iterable[Value]) -> tuple[str, ...]:
+    return tuple(sql for test in tests for sql in ([test.sql] if test.sql else test.implies))
 
 
 def _constant(constant: Node) -> str | None:
@@ -180,10 +200,10 @@ def _chosen(operands: list[Value]) -> Iterable[Term]:
     steering = frozenset().union(*(test.columns for test in tests if is_choice))
     for place, result in enumerate(results):
         # A row_number() that picks one row of each group has removed the repeats.
-        if any(test.sql is None for test in tests[: place + 1]) and not is_choice:
+        if any(test.picks_rows for test in tests[: place + 1]) and not is_choice:
             continue
         failed = [f"{test.sql} IS NOT TRUE" for test in tests[:place] if test.sql]
-        met = [test.sql for test in tests[place : place + 1] if test.sql]
+        met = _implied(tests[place : place + 1])
         for term in result.terms:
             conditions = (*term.conditions, *failed, *met)
             yield replace(term, conditions=conditions, steering=term.steering | steering)

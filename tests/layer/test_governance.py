@@ -9,10 +9,13 @@ SENSITIVE = """
     TaxRegistrationID TaxID VATNbr SSN EmployeeSSN ssn_2 BankAccountNbr bank_account RoutingNumber
     IBAN CreditCardNumber CardNbr CVV AnnualSalary Salary2 PayRate HourlyRate GrossPay DOB
     DateOfBirth BirthDate birthdate new_spousebirthdate Password UserPassword adx_passwordhash
+    TaxIDs SSNs CardNumbers PayRates BirthDt BankAccNo ABANumber new_vendortaxid new_employeessn
+    new_basehourlyrate new_stripeapikey new_customercardnumber
 """
 ORDINARY = """
     AdobeSeat Destination Routine Martin SettingID TaxTotal TaxZoneID TaxExempt PaymentRate Protein
     CreditLimit DiscardNumber BankFee Sewage ClassName Secretary AccountNbr RepayRate Dobson
+    new_tradeassn new_taxidriver new_discardnumber new_grosspayments BankAccrual
 """
 
 
@@ -34,6 +37,11 @@ def test_names_are_matched_by_word_and_not_by_fragment():
         ("card 4111 1111 1111 1111 on file", "card [REDACTED] on file"),
         ("3782-822463-10005", "[REDACTED]"),
         ("pay GB82 WEST 1234 5698 7654 32", "pay [REDACTED]"),
+        ("BE68 5390 0754 7034 EUR", "[REDACTED] EUR"),
+        ("ES91 2100 0418 4502 0005 1332 BIC CAIXESBB", "[REDACTED] BIC CAIXESBB"),
+        ("NO9386011117947", "[REDACTED]"),
+        ("05/01/2026 4111 1111 1111 1111 12/28", "05/01/2026 [REDACTED] 12/28"),
+        ("USPS 9405 4111 1111 1111 1111 90", None),
         ("order 123456789", None),
         ("4111111111111111", None),
         ("4111-1111-1111-1112", None),
@@ -43,6 +51,12 @@ def test_names_are_matched_by_word_and_not_by_fragment():
 )
 def test_a_value_is_masked_only_in_an_unmistakable_form(text, masked):
     assert mask_text(text) == (masked or text)
+
+
+def test_no_order_number_passes_for_an_iban_by_its_checksum():
+    orders = [f"SO2026{number:010}" for number in range(200)]
+
+    assert list(map(mask_text, orders)) == orders
 
 
 @pytest.mark.parametrize("form", ["records", "table"])

@@ -10,33 +10,64 @@ from askgate.errors import Refusal
 
 REDACTED = "[REDACTED]"
 
-_NUMBERED = ("tax", "vat", "card", "credit card", "routing", "bank", "passport")
+_NUMBERED = ("tax", "vat", "card", "credit card", "routing", "aba", "bank", "passport")
 _NUMBER = ("number", "nbr", "num", "no")
 _SENSITIVE_NAMES = (
     *(f"{thing} {number}" for thing, number in product(_NUMBERED, _NUMBER)),
     *("ssn", "social security", "social insurance", "national insurance", "national id"),
     *("tax id", "taxpayer id", "tax identification", "tax registration", "tax reg", "tax file"),
     *("vat id", "vat registration", "tin", "itin", "ein", "fein", "tfn", "government id"),
-    *("bank account", "bank acct", "bank routing", "iban", "swift code", "sort code", "bsb"),
+    *("bank account", "bank acct", "bank acc", "bank routing", "iban", "bsb"),
+    *("swift code", "sort code"),
     *("credit card", "cvv", "cvc", "card verification", "security code"),
     *("salary", "salaries", "wage", "wages", "pay rate", "hourly rate", "hourly pay"),
     *("gross pay", "net pay", "base pay", "annual pay", "annual income", "compensation"),
-    *("dob", "birth date", "date of birth", "birthday"),
+    *("dob", "birth date", "birth dt", "date birth", "date of birth", "birthday"),
     *("password", "passwd", "pwd", "passphrase", "secret", "api key", "private key"),
     *("access token", "refresh token"),
 )
 # Dataverse runs words together, as in `spousebirthdate`. These are no accident inside another word.
 _UNMISTAKABLE_FRAGMENT = re.compile(
     "password|salary|birthdate|dateofbirth|socialsecurity|bankaccount|creditcard|routingnumber"
-    "|taxregistration|governmentid|passportnumber|clientsecret"
+    "|taxregistration|governmentid|passportnumber|clientsecret|passphrase|birthday|hourlyrate"
+    "|grosspay$|annualincome|socialinsurance|nationalinsurance|taxid$|taxpayerid|taxidentification"
+    "|(?<!dis)cardnumber|cardverification|apikey|privatekey|accesstoken|refreshtoken|(?<!a)ssn$"
+)
+
+# By length, from the IBAN registry. The checksum alone would pass one long order number in 97.
+_IBAN_COUNTRIES = {
+    15: "NO",
+    16: "BE",
+    18: "DK|FI|FK|FO|GL|NL|SD",
+    19: "MK|SI",
+    20: "AT|BA|EE|KZ|LT|LU|MN|XK",
+    21: "CH|HR|LI|LV",
+    22: "BG|BH|CR|DE|GB|GE|IE|ME|RS|VA",
+    23: "AE|GI|IL|IQ|OM|SO|TL",
+    24: "AD|CZ|ES|MD|PK|RO|SA|SE|SK|TN|VG",
+    25: "LY|PT|ST",
+    26: "IS|TR",
+    27: "BI|DJ|FR|GR|IT|MC|MR|SM",
+    28: "AL|AZ|BY|CY|DO|GT|HN|HU|LB|NI|PL|SV",
+    29: "BR|EG|PS|QA|UA",
+    30: "JO|KW|MU|YE",
+    31: "MT|SC",
+    32: "LC",
+    33: "RU",
+}
+_IBAN = "|".join(
+    rf"(?:{countries})\d\d(?: ?[A-Z\d]){{{length - 4}}}"
+    for length, countries in _IBAN_COUNTRIES.items()
 )
 
 _WORD = re.compile(r"[A-Z]+(?![^\W\dA-Z_])|[A-Z]?[^\W\dA-Z_]+|\d+")
 _SENSITIVE_VALUE = re.compile(
     r"(?<![\w-])(?:"
     r"(?P<ssn>(?!000|666)[0-8]\d\d-(?!00)\d\d-(?!0000)\d{4})"
-    r"|(?P<card>[2-6]\d{3}(?:([ -])\d{4}\3\d{4}\3\d{4}|([ -])\d{6}\4\d{5}))"
-    r"|(?P<iban>[A-Z]{2}\d\d(?: ?[A-Z\d]{4}){3,7}(?: ?[A-Z\d]{1,3})?)"
+    # A card starts neither at the year of a date, nor in the middle of a parcel's tracking number.
+    r"|(?<!\d[/.]\d\d[/.])(?!(?<=\d{4} )(?:\d{4} ){4}\d\d(?![\d/]))"
+    r"(?P<card>[2-6]\d{3}(?:([ -])\d{4}\3\d{4}\3\d{4}|([ -])\d{6}\4\d{5}))"
+    rf"|(?=[A-Z][A-Z]\d\d)(?P<iban>{_IBAN})"
     r")(?![\w-])",
     re.ASCII,
 )
@@ -46,6 +77,7 @@ _SHORTEST_SENSITIVE_VALUE = len("123-45-6789")
 class Masker:
     def __init__(self, patterns: Iterable[str] = (), skip: Iterable[str] = ()) -> None:
         self._sensitive = {"".join(_words(name)) for name in (*_SENSITIVE_NAMES, *patterns)}
+        self._sensitive |= {f"{name}s" for name in self._sensitive if name}
         self._skipped = {"".join(_words(name)) for name in skip}
         self.hides = lru_cache(maxsize=4096)(self._hides)
 

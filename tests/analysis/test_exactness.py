@@ -107,6 +107,8 @@ def test_what_cannot_be_made_right_is_refused_with_the_way_out(analyst):
         "SELECT sum(Amount) FROM inquiry USING SAMPLE 50%": "all rows",
         "SELECT Seen AT TIME ZONE 'UTC' AT TIME ZONE 'Asia/Tokyo' FROM inquiry": "one AT TIME ZONE",
         "SELECT Seen::TIMESTAMP AT TIME ZONE 'Asia/Tokyo' FROM inquiry": "one AT TIME ZONE",
+        "FROM inquiry WHERE Seen > TIMESTAMP '2026-07-31 00:00:00-04:00'": "TIMESTAMPTZ",
+        "FROM inquiry WHERE Day >= '01/02/26'": "2026-03-04",
         f"SELECT sum(Amount * {10**35}) * 1000 FROM inquiry": "Correct the SQL",
     }
     for sql, way_out in advice.items():

@@ -70,6 +70,18 @@ def test_no_rows_is_an_answer_with_a_hint_about_labels(analyst):
     assert "label" in answer["note"]
 
 
+def test_a_label_that_no_row_has_is_pointed_out_with_the_real_ones(erp, analyst):
+    erp.add_inquiry("T", {"ID": "Int32", "Status": "String"}, [(1, "Open"), (2, "Canceled")])
+
+    def note(condition):
+        return ask(analyst, "T", f"SELECT count(*) FROM inquiry WHERE {condition}").get("note")
+
+    hint = "No row read has Status 'Cancelled'. Its labels are 'Canceled', 'Open'."
+    for condition in ("= 'Cancelled'", "<> 'Cancelled'", "NOT IN ('open', 'Cancelled')"):
+        assert note(f"Status {condition}") == hint
+    assert note("Status IN ('OPEN', 'canceled') AND Status <> '' AND ID <> '3'") is None
+
+
 def test_a_slip_costs_no_scan_and_gets_the_real_names(analyst, wire):
     refusal = refused(analyst, "SO-Orders", "SELECT sum(Total) FROM inquiry")
     assert "OrderTotal" in refusal["availableFields"]

@@ -64,6 +64,8 @@ async def read_window(context: AcumaticaContext, query: Query, window: Window) -
 
     def envelope(count: int) -> dict[str, Any]:
         body = {**query.scope(), "recordsReturned": count, "truncated": count < known_to_exist}
+        if warnings := query.warnings():
+            body["warnings"] = warnings
         if page.total is not None:
             body["totalCount"] = page.total
         if offset:

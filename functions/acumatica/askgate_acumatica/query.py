@@ -59,6 +59,19 @@ class Query:
             **({"parameters": self.binding.described()} if self.binding else {}),
         }
 
+    def warnings(self) -> list[dict[str, str]]:
+        return [
+            {
+                "code": "period_order",
+                "column": name,
+                "problem": f"{name} is text with the month first, so the filter's range may miss "
+                "periods and take in those of other years.",
+                "remedy": f"List the periods, as in {name} in ('122025','012026'), or write "
+                f"endswith({name},'2026') for one year.",
+            }
+            for name in (self.filter.period_ranges if self.filter else ())
+        ]
+
     def note_on_no_rows(self) -> str | None:
         if not self.filter or not self.filter.text_equalities:
             return None

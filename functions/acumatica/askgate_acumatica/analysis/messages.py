@@ -57,6 +57,7 @@ class Answered(msgspec.Struct, tag=True):
     date_ranges: dict[str, dict[str, str]]
     null_counts: dict[str, int]
     warnings: list[dict[str, str]]
+    note: str
 
 
 class Failed(msgspec.Struct, tag=True):

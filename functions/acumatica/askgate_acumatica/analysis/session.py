@@ -132,12 +132,16 @@ class Session:
         redacted = [name for name in bound.read if name in progress.redacted]
         started = datetime.fromtimestamp(progress.started, UTC)
         where_any = {
-            "warnings": [*answered.warnings, *map(_redaction_warning, redacted)],
+            "warnings": [
+                *self.query.warnings(),
+                *answered.warnings,
+                *map(_redaction_warning, redacted),
+            ],
             "approximateColumns": answered.approximate,
             "nullCounts": answered.null_counts,
             "maskedColumns": sorted([*redacted, *(self._binding().masked * bound.has_star)]),
             "scanStarted": started if progress.shelved else None,
-            "note": None if progress.rows else self.query.note_on_no_rows(),
+            "note": answered.note if progress.rows else self.query.note_on_no_rows(),
         }
         return {
             **self.query.scope(),

@@ -1,5 +1,6 @@
 """Filters, parsed and typed by an inquiry's columns. Only the printed tree goes to Acumatica."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -14,6 +15,7 @@ __all__ = ["Filter", "check_syntax", "parse_filter", "placeholders"]
 MAX_CHARS = 2_000
 # `in` lists and bound values make the printed form longer, and it has to fit in a URL.
 MAX_PRINTED_CHARS = 8_000
+_MONTH_FIRST = re.compile(r"'[01]\d-?(19|20)\d\d'")
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,17 @@ class Filter:
     text: str
     columns: frozenset[str]
     text_equalities: frozenset[str]
+
+    @property
+    def period_ranges(self) -> list[str]:
+        """The columns that are held to a range of MMYYYY text, and not also to one year."""
+        ranged, in_one_year = set(), set()
+        for leaf in leaves(self.tree):
+            if not isinstance(leaf, Comparison):
+                in_one_year.add(leaf.field.column)
+            elif leaf.operator not in ("eq", "ne") and _MONTH_FIRST.fullmatch(str(leaf.operand)):
+                ranged.add(leaf.field.column)
+        return sorted(name for name in ranged - in_one_year if "period" in name.lower())
 
 
 def parse_filter(

@@ -69,12 +69,16 @@ class Limit:
 
 @dataclass
 class Uses:
-    """`exclusions` are the lists of NOT IN (SELECT), each with its conditions."""
+    """`exclusions` are the lists of NOT IN (SELECT), each with its conditions.
+
+    `sought` has the texts that each column is said to equal, or not to.
+    """
 
     totals: list[Total] = field(default_factory=list)
     orderings: list[Ordering] = field(default_factory=list)
     limits: list[Limit] = field(default_factory=list)
     exclusions: list[tuple[Value, tuple[str, ...]]] = field(default_factory=list)
+    sought: dict[str, set[str]] = field(default_factory=dict)
 
 
 def trace(plan: Node) -> Uses:
@@ -198,6 +202,8 @@ class _Tracer:
     def _note_comparisons(self, expressions: list[Node], source: Relation) -> None:
         for node in nodes(expressions):
             kind = str(node.get("type"))
+            if kind in ("COMPARE_EQUAL", "COMPARE_NOTEQUAL", "COMPARE_IN", "COMPARE_NOT_IN"):
+                self._note_sought([evaluate(side, source.values) for side in node["children"]])
             if kind == "OPERATOR_NOT":
                 searched = evaluate(node["children"][0], source.values).searched
                 self.uses.exclusions += [searched] if searched else []
@@ -207,6 +213,11 @@ class _Tracer:
                 self._note_limit(value, "<=", high, source)
             elif name_of(node) in ("<", "<=", "=", ">=", ">"):
                 self._note_limit(node["children"][0], name_of(node), node["children"][1], source)
+
+    def _note_sought(self, sides: list[Value]) -> None:
+        texts = {side.sql for side in sides[1:] if side.sql and side.sql.startswith("'")} - {"''"}
+        if texts and (column := sides[0].column):
+            self.uses.sought.setdefault(column, set()).update(texts)
 
     def _note_limit(self, left: Node, operator: str, right: Node, source: Relation) -> None:
         while is_cast(left) and type_of(left)["id"].startswith("TIMESTAMP"):

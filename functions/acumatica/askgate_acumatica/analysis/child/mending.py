@@ -1,5 +1,7 @@
 """Rewriting the few things that DuckDB computes otherwise than a bookkeeper would."""
 
+import re
+
 from askgate_acumatica.analysis.child.operands import (
     Slot,
     at,
@@ -18,6 +20,7 @@ SIGNIFICANT_DIGITS, DECIMALS = 15, 12
 _WIDE = f"DECIMAL(38,{DECIMALS})"
 # 2.01 / 2 is just under 1.005 in binary, and would round to 1.00. Its leading digits are right.
 _SETTLED = f"printf('%.{SIGNIFICANT_DIGITS}g', $1)::{_WIDE}"
+_WITH_OFFSET = re.compile(r":\d\d(\.\d+)? ?[+-](?!00(:?00)?$)\d")
 _ROUNDING = {"round", "floor", "ceil", "ceiling", "trunc"}
 _INTERPOLATING = {"median", "quantile_cont", "mad"}
 _COMPENSATED = {"sum": "fsum", "avg": "favg", "mean": "favg"}
@@ -126,6 +129,10 @@ class _Mender:
         name = str(target.get("type_name", "")).upper()
         if name in ("FLOAT", "REAL", "FLOAT4"):
             return cast | {"type_expr": self._expression("0::DOUBLE")["type_expr"]}
+        text = cast["child"].get("literal", {}).get("text", "")
+        if name in ("TIMESTAMP", "DATETIME") and _WITH_OFFSET.search(text):
+            problem = f"TIMESTAMP would ignore the offset of '{text}'."
+            raise invalid_sql(problem, "Write TIMESTAMPTZ instead.")
         is_decimal = name in ("DECIMAL", "NUMERIC", "DEC")
         if kind == "DOUBLE" and (is_decimal or name in (*INTEGERS, "INT")):
             self._wrap((cast, "child"), _SETTLED)

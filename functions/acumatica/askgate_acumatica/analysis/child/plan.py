@@ -1,5 +1,6 @@
 """Reading DuckDB's bound plan, in which stars, aliases and macros are already resolved."""
 
+import re
 from decimal import Decimal, InvalidOperation
 
 import duckdb
@@ -11,6 +12,7 @@ from askgate_acumatica.analysis.messages import TABLE
 INTEGERS = frozenset({"TINYINT", "SMALLINT", "INTEGER", "BIGINT", "HUGEINT", "UBIGINT"})
 NUMBERS = INTEGERS | {"DECIMAL", "DOUBLE", "FLOAT"}
 ZONED = "TIMESTAMP WITH TIME ZONE"
+_SHORT_YEAR = re.compile(r"\s*\d\d?[-/ ]\d")
 
 
 def name_of(node: Node) -> str:
@@ -70,6 +72,9 @@ def refuse_bad_literals(database: duckdb.DuckDBPyConnection, plan: Node) -> None
             continue
         if kind["id"] in ("DATE", "TIMESTAMP", ZONED, "BOOLEAN", *NUMBERS):
             database.execute(f"SELECT {literal(text)}::{type_text(kind)} IS NULL")
+        if kind["id"] in ("DATE", "TIMESTAMP", ZONED) and _SHORT_YEAR.match(text):
+            problem = f"{literal(text)} would be read as a day of the first century."
+            raise invalid_sql(problem, "Write a date as '2026-03-04'.")
         if kind["id"] in (*INTEGERS, "DECIMAL") and _decimals(text) > scale_of(kind):
             raise invalid_sql(
                 f"The number {literal(text)} is in quotes, so it would be rounded before use.",

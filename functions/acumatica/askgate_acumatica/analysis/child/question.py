@@ -6,6 +6,7 @@ import duckdb
 
 from askgate_acumatica.analysis.child import output
 from askgate_acumatica.analysis.child.checks import Checks
+from askgate_acumatica.analysis.child.labels import note_on_unknown_labels
 from askgate_acumatica.analysis.child.lineage import trace
 from askgate_acumatica.analysis.child.mending import mended, refuse_silent_rounding
 from askgate_acumatica.analysis.child.plan import columns_read, refuse_bad_literals
@@ -54,13 +55,15 @@ class Question:
             raise
         except duckdb.Error as error:
             raise self._failure(error) from None
+        uses = trace(plan)
         answered = Answered(
             columns=names,
             row_count=written.row_count,
             approximate=written.approximate,
             date_ranges=table.date_ranges(self._dates),
             null_counts=table.null_counts(read),
-            warnings=Checks(table, trace(plan)).warnings(),
+            warnings=Checks(table, uses).warnings(),
+            note=note_on_unknown_labels(table, uses.sought),
         )
         return answered, written.body
 

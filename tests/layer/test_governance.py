@@ -10,12 +10,14 @@ SENSITIVE = """
     IBAN CreditCardNumber CardNbr CVV AnnualSalary Salary2 PayRate HourlyRate GrossPay DOB
     DateOfBirth BirthDate birthdate new_spousebirthdate Password UserPassword adx_passwordhash
     TaxIDs SSNs CardNumbers PayRates BirthDt BankAccNo ABANumber new_vendortaxid new_employeessn
-    new_basehourlyrate new_stripeapikey new_customercardnumber
+    new_basehourlyrate new_stripeapikey new_customercardnumber AnnualBonus BirthYear
+    CardAccountNbr TimeCardPayRate
 """
 ORDINARY = """
     AdobeSeat Destination Routine Martin SettingID TaxTotal TaxZoneID TaxExempt PaymentRate Protein
     CreditLimit DiscardNumber BankFee Sewage ClassName Secretary AccountNbr RepayRate Dobson
-    new_tradeassn new_taxidriver new_discardnumber new_grosspayments BankAccrual
+    new_tradeassn new_taxidriver new_discardnumber new_grosspayments BankAccrual TimeCardNbr
+    WorkersCompensationCode new_timecardnumber
 """
 
 

@@ -19,19 +19,22 @@ _SENSITIVE_NAMES = (
     *("vat id", "vat registration", "tin", "itin", "ein", "fein", "tfn", "government id"),
     *("bank account", "bank acct", "bank acc", "bank routing", "iban", "bsb"),
     *("swift code", "sort code"),
-    *("credit card", "cvv", "cvc", "card verification", "security code"),
+    *("credit card", "card account", "cvv", "cvc", "card verification", "security code"),
     *("salary", "salaries", "wage", "wages", "pay rate", "hourly rate", "hourly pay"),
     *("gross pay", "net pay", "base pay", "annual pay", "annual income", "compensation"),
-    *("dob", "birth date", "birth dt", "date birth", "date of birth", "birthday"),
+    *("annual bonus", "bonus pay", "overtime pay"),
+    *("dob", "birth date", "birth dt", "date birth", "date of birth", "birthday", "birth year"),
     *("password", "passwd", "pwd", "passphrase", "secret", "api key", "private key"),
     *("access token", "refresh token"),
 )
+# Each counts as one word, so that a time card is no card.
+_COMPOUND = re.compile(r"\b(?:time card|workers compensation)\b")
 # Dataverse runs words together, as in `spousebirthdate`. These are no accident inside another word.
 _UNMISTAKABLE_FRAGMENT = re.compile(
     "password|salary|birthdate|dateofbirth|socialsecurity|bankaccount|creditcard|routingnumber"
     "|taxregistration|governmentid|passportnumber|clientsecret|passphrase|birthday|hourlyrate"
     "|grosspay$|annualincome|socialinsurance|nationalinsurance|taxid$|taxpayerid|taxidentification"
-    "|(?<!dis)cardnumber|cardverification|apikey|privatekey|accesstoken|refreshtoken|(?<!a)ssn$"
+    "|(?<!dis)(?<!time)cardnumber|cardverification|apikey|privatekey|accesstoken|refreshtoken|(?<!a)ssn$"
 )
 
 # By length, from the IBAN registry. The checksum alone would pass one long order number in 97.
@@ -82,7 +85,8 @@ class Masker:
         self.hides = lru_cache(maxsize=4096)(self._hides)
 
     def _hides(self, column: str) -> bool:
-        words = _words(column)
+        spaced = " ".join(_words(column))
+        words = _COMPOUND.sub(lambda compound: compound[0].replace(" ", ""), spaced).split()
         phrases = {
             "".join(words[start:end])
             for start in range(len(words))

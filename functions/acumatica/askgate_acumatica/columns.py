@@ -5,6 +5,9 @@ from enum import StrEnum
 
 import msgspec
 
+# A fiscal period as Acumatica writes it: MMYYYY.
+MONTH_FIRST = r"[01]\d-?(19|20)\d\d"
+
 
 class Kind(StrEnum):
     STRING = "string"

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import boto3
 import msgspec
 from aws_lambda_powertools.utilities.parameters import GetParameterError, SecretsProvider
+from botocore.client import BaseClient
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError, HTTPClientError
 from botocore.parsers import ResponseParserError
@@ -19,6 +20,8 @@ from askgate.logs import logger
 if TYPE_CHECKING:
     from types_boto3_dynamodb import DynamoDBClient
     from types_boto3_s3 import S3Client
+
+ClientT = TypeVar("ClientT", bound=BaseClient)
 
 _TRIES = 2
 # asyncio cannot interrupt boto3, so its own limits must be short.
@@ -33,26 +36,25 @@ _QUICK = Config(
 
 @cache
 def dynamodb() -> "DynamoDBClient":
-    client = boto3.client("dynamodb", config=_QUICK)
-    client.meta.events.register("needs-retry", _retry_false_success)
-    return client
+    return _wary(boto3.client("dynamodb", config=_QUICK))
 
 
 @cache
 def s3() -> "S3Client":
     # Otherwise links name S3's global host, which takes hours to learn of a new bucket.
     regional = Config(signature_version="s3v4", s3={"addressing_style": "virtual"})
-    client = boto3.client("s3", config=_QUICK.merge(regional))
-    client.meta.events.register("needs-retry", _retry_false_success)
-    return client
+    return _wary(boto3.client("s3", config=_QUICK.merge(regional)))
 
 
 @cache
 def _secrets() -> SecretsProvider:
     # Left to itself, the provider would open a second session and load botocore's data again.
-    client = boto3.client("secretsmanager", config=_QUICK)
+    return SecretsProvider(boto3_client=_wary(boto3.client("secretsmanager", config=_QUICK)))
+
+
+def _wary(client: ClientT) -> ClientT:
     client.meta.events.register("needs-retry", _retry_false_success)
-    return SecretsProvider(boto3_client=client)
+    return client
 
 
 def _retry_false_success(response: Any, attempts: int, operation: Any, **_: Any) -> Any:

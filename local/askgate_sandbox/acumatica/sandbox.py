@@ -129,10 +129,6 @@ class AcumaticaSandbox:
     def remove_feeds(self, *titles: str) -> None:
         self.remove_inquiry(*titles or FEEDS)
 
-    def empty_feeds(self, *titles: str) -> None:
-        for title in titles or FEEDS:
-            self[title].set_rows(())
-
     def add_user(self, login: str, name: str = "Sam Newcomer") -> None:
         self.users[login] = User(name)
         self.identity.claims[login] = self.users[login].claims(login, self.tenant)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from askgate.errors import Refusal
-from askgate_acumatica.columns import Column, Kind
+from askgate_acumatica.columns import MONTH_FIRST, Column, Kind
 from askgate_acumatica.filters.parser import parse
 from askgate_acumatica.filters.tokens import PLACEHOLDER, Slip
 from askgate_acumatica.filters.tree import NULL, Comparison, Condition, Field, Literal, leaves
@@ -15,7 +15,7 @@ __all__ = ["Filter", "check_syntax", "parse_filter", "placeholders"]
 MAX_CHARS = 2_000
 # `in` lists and bound values make the printed form longer, and it has to fit in a URL.
 MAX_PRINTED_CHARS = 8_000
-_MONTH_FIRST = re.compile(r"'[01]\d-?(19|20)\d\d'")
+_PERIOD_TEXT = re.compile(f"'{MONTH_FIRST}'")
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Filter:
         for leaf in leaves(self.tree):
             if not isinstance(leaf, Comparison):
                 in_one_year.add(leaf.field.column)
-            elif leaf.operator not in ("eq", "ne") and _MONTH_FIRST.fullmatch(str(leaf.operand)):
+            elif leaf.operator not in ("eq", "ne") and _PERIOD_TEXT.fullmatch(str(leaf.operand)):
                 ranged.add(leaf.field.column)
         return sorted(name for name in ranged - in_one_year if "period" in name.lower())
 

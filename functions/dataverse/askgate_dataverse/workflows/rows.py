@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from typing import Any
-from uuid import UUID
 
 from askgate.errors import Refusal
 from askgate_dataverse.faults import ServerRefusal
+from askgate_dataverse.metadata import as_guid
 from askgate_dataverse.web_api import Json, WebApi, text_literal
 
 CATEGORIES = {"workflow": 0, "businessRule": 2, "action": 3}
@@ -19,7 +19,7 @@ _ROW_MISSING = "0x80040217"
 
 def as_id(name_or_id: str) -> str | None:
     try:
-        return str(UUID(name_or_id.strip()))
+        return as_guid(name_or_id)
     except ValueError:
         return None
 

@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Collection
-from uuid import UUID
 
-from askgate_dataverse.metadata import NAME
+from askgate_dataverse.metadata import NAME, as_guid
 from askgate_dataverse.yaml_document import Node, closest, quoted
 
 NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -35,7 +34,7 @@ def guid(node: Node) -> str:
     if (text := node.text()) is None:
         return ""
     try:
-        return str(UUID(text.strip()))
+        return as_guid(text)
     except ValueError:
         node.error(f"{quoted(text)} is not a GUID.")
         return ""

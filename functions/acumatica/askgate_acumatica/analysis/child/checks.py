@@ -16,6 +16,7 @@ from askgate_acumatica.analysis.child.syntax import quoted
 from askgate_acumatica.analysis.child.table import Table
 from askgate_acumatica.analysis.child.values import Term, as_keys
 from askgate_acumatica.analysis.messages import TABLE
+from askgate_acumatica.columns import MONTH_FIRST
 
 # A code, a column, the problem and its remedy.
 Finding = tuple[str, str, str, str]
@@ -242,7 +243,7 @@ def _several(keys: Sequence[str] | None) -> str:
 
 def _is_month_first(period: str | None) -> str:
     """Some inquiries give periods as YYYYMM, which sorts well."""
-    return rf"regexp_full_match({period}::VARCHAR, '[01]\d-?(19|20)\d\d')"
+    return f"regexp_full_match({period}::VARCHAR, '{MONTH_FIRST}')"
 
 
 def _period_finding(name: str) -> Finding:

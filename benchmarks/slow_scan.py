@@ -4,17 +4,15 @@ The handlers run in this process, and the server's 15 minutes pass on a simulate
 """
 
 import io
-import time
 from contextlib import closing, redirect_stdout
-
-import time_machine
 
 from askgate_cli.gateway import aws
 from askgate_sandbox.acumatica import AcumaticaSandbox
 from askgate_sandbox.server import LoopbackServer
 from benchmarks.report import compared, limited
 from tests.analysis.asking import add_numbers
-from tests.analysis.scanning import run_workers, simulated_waits, step, totals
+from tests.analysis.scanning import run_workers, step, totals
+from tests.support.clock import simulated_time
 from tests.support.mcp import McpClient
 from tests.support.sign_in import access_token
 from tests.support.stack import Stack
@@ -38,7 +36,6 @@ def _one_round(rig):
     with (
         LoopbackServer() as server,
         closing(Stack(aws.create_resources())) as stack,
-        time_machine.travel(time.time()) as wall_clock,
     ):
         erp = AcumaticaSandbox(server.url)
         add_numbers(erp, ROWS, seconds_per_row=SECONDS_PER_ROW)
@@ -46,7 +43,8 @@ def _one_round(rig):
         stack.answer_invocations(rig.invocations)
         token = access_token(stack.start("OauthFunction").http(), "/mcp", "ana")
         ana = McpClient(stack.start("AcumaticaFunction").http(), "/mcp", token)
-        with simulated_waits(erp, wall_clock.shift) as clock:
+        with simulated_time() as clock:
+            erp.sleep = clock.work
             started, replies = clock.monotonic(), [step(ana)]
             while not replies[-1]["complete"]:
                 run_workers(stack)

@@ -1,7 +1,6 @@
 import gc
 import json
 import logging
-import time
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -12,6 +11,7 @@ from askgate_cli.gateway.invocations import Invocations
 from askgate_sandbox.server import LoopbackServer
 from askgate_sandbox.wire import Wire
 from tests.support import iam
+from tests.support.clock import simulated_time
 from tests.support.stack import Stack
 
 pytest_plugins = ["tests.support.acumatica", "tests.support.events", "tests.analysis.scanning"]
@@ -98,7 +98,14 @@ def log():
 
 
 @pytest.fixture
-def advance(time_machine):
-    """Moves the wall clock on by some seconds. It starts at the beginning of a minute."""
-    time_machine.move_to(time.time() // 60 * 60 + 60)
-    return time_machine.shift
+def clock(request):
+    """Where a test has the Acumatica sandbox, its slowness passes on this clock too."""
+    with simulated_time() as clock:
+        if "erp" in request.fixturenames:
+            request.getfixturevalue("erp").sleep = clock.work
+        yield clock
+
+
+@pytest.fixture
+def advance(clock):
+    return clock.advance

@@ -44,7 +44,7 @@ def test_a_scan_outlasts_a_worker_and_a_token_with_no_further_call(
     ana = sign_in(ACUMATICA_GI_COUNT="true")
 
     progress = step(ana)
-    clock.move_on(300)
+    clock.advance(300)
     invocations = run_workers(stack)
     ana.renew()
     answer = step(ana, progress["nextCursor"])
@@ -110,7 +110,7 @@ def test_asking_twice_and_invoking_twice_read_each_row_once(erp, stack, waiting,
 
 def test_the_advice_after_a_scan_of_over_an_hour_does_not_start_it_again(stack, waiting, clock):
     ana, cursor = waiting
-    clock.move_on(3600)
+    clock.advance(3600)
     run_workers(stack)
     ana.renew()
 
@@ -166,7 +166,7 @@ def test_a_killed_worker_is_followed_by_a_retry_or_by_the_next_call(
     if retried:
         stack.invoke(*event)
     else:
-        clock.move_on(200)
+        clock.advance(200)
         assert step(ana, cursor)["inBackground"]
         run_workers(stack)
 
@@ -198,10 +198,10 @@ def test_a_scan_leaves_half_of_the_rate_limit_to_its_user(erp, stack, wire, sign
     def ask_three_times():
         found.extend(ana.call(RUN, inquiryName="Numbers", topN=1)["results"] for _ in range(3))
 
-    clock.move_on(60)
+    clock.advance(60)
     wire.before("/Numbers", ask_three_times, skip=2)
     run_workers(stack)
-    clock.move_on(60)
+    clock.advance(60)
 
     assert len(found) == 3
     assert clock.spent > 4 * 60
@@ -237,7 +237,7 @@ def test_a_passing_failure_is_tried_again_and_a_lasting_one_is_told(erp, stack, 
 def test_failures_that_outlast_a_worker_still_end_the_scan(erp, stack, wire, sign_in, clock):
     def hangs(seen):
         if is_read := seen.path.endswith("/Numbers"):
-            clock.move_on(85)
+            clock.advance(85)
         return is_read
 
     add_numbers(erp, 900, seconds_per_row=SLOW)

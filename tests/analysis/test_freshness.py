@@ -33,7 +33,7 @@ def test_no_age_joins_a_running_scan_only_within_moments(erp, stack, sign_in, cl
     ana = sign_in()
     step(ana)
     numbers.insert((0, "0.25"))
-    clock.move_on(60)
+    clock.advance(60)
 
     anew, patient = step(ana)["nextCursor"], step(ana, **HOUR)["nextCursor"]
     run_workers(stack)
@@ -70,7 +70,7 @@ def test_a_running_scan_of_rows_that_the_user_no_longer_sees_is_not_joined(
     ana = sign_in()
     assert step(ana, **HOUR)["stoppedBy"] == "deadline"
     numbers.delete(lambda row: row["ID"] > 10)
-    clock.move_on(60)
+    clock.advance(60)
 
     assert step(ana, **HOUR)["results"] == totals(10)
 

@@ -239,7 +239,7 @@ def test_the_scans_that_were_slowest_outlast_the_limit(erp, analyst, lines, cloc
     add_numbers(erp, 200, seconds_per_row=0.044)
     step(analyst)
     for number in range(4):
-        clock.move_on(130)
+        clock.advance(130)
         ask(analyst, "Lines", COUNT, filterExpression=f"LineNbr eq {number}")
 
     assert was_reused(step(analyst, **HOUR))

@@ -56,7 +56,7 @@ def test_a_quick_table_outlasts_the_wait_for_a_slow_one(
     ana = sign_in(ANALYSIS_KEEP_SECONDS="0" if mishap == "time" else "3600")
     sql = "SELECT count(*) n FROM Few JOIN Numbers USING (ID)"
     cursor = ana.call(ANALYZE, sql=sql)["nextCursor"]
-    clock.move_on(16 * 60)
+    clock.advance(16 * 60)
     ana.renew()
     monkeypatch.setattr(kept_rows, "MAX_SCANS", 2)
     if mishap == "other questions":
@@ -106,7 +106,7 @@ def test_a_scan_that_drops_columns_no_longer_serves_who_joined_it(erp, sign_in, 
     ana, sql = sign_in(), "SELECT count(Kind) FROM inquiry"
     step(ana, **HOUR)
     monkeypatch.setattr(reader, "MAX_SPARE_BYTES", 100)
-    clock.move_on(200)  # No worker comes, so the next call reads on.
+    clock.advance(200)  # No worker comes, so the next call reads on.
     erp["Numbers"].seconds_per_row = 0
 
     assert rows(ana, "Numbers", sql) == [[600]]

@@ -201,7 +201,7 @@ def test_a_workbook_that_would_be_late_is_refused_early_and_leaves_no_file(
 ):
     add_numbers(erp, 100)
     clock = count()
-    monkeypatch.setattr(workbook, "time", SimpleNamespace(monotonic=lambda: next(clock)))
+    monkeypatch.setattr(workbook, "clock", SimpleNamespace(monotonic=lambda: next(clock)))
     monkeypatch.setattr(workbook, "_CELLS_BETWEEN_CHECKS", 2)
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
 

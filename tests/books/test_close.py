@@ -1,16 +1,14 @@
 """A close under default settings: the limit on requests, kept rows and the background worker."""
 
 from datetime import date
-from types import SimpleNamespace
 
 import pytest
 
-from askgate_acumatica.books.statements import waiting
 from askgate_sandbox.history import chart
 from tests.analysis.scanning import run_workers
 from tests.books.asking import STATEMENT, TINY, Books, journal
 
-pytestmark = pytest.mark.exhaustive
+pytestmark = [pytest.mark.exhaustive, pytest.mark.usefixtures("same_process", "clock")]
 # As the prompt asks for them.
 CLOSE = {
     "trial_balance": None,
@@ -23,11 +21,6 @@ CLOSE = {
 @pytest.fixture
 def erp_company():
     return TINY.after(journal(date(2026, 7, 9), chart.BAD_DEBTS, chart.RECEIVABLES, 12))
-
-
-@pytest.fixture(autouse=True)
-def _waits_pass_at_once(monkeypatch, same_process, clock):
-    monkeypatch.setattr(waiting, "asyncio", SimpleNamespace(sleep=clock.sleep))
 
 
 def test_a_close_waits_out_the_limit_and_reads_each_table_once(connect, wire, clock):
@@ -64,7 +57,7 @@ def test_a_worker_reads_on_where_the_limit_stopped_a_statement(stack, wire, sign
     progress = ana.call(STATEMENT, **asked)
     run_workers(stack)
     by_worker = wire.seen("IsAdjustment")
-    clock.move_on(60)
+    clock.advance(60)
     answer = ana.call(STATEMENT, **asked, cursor=progress["nextCursor"])
 
     assert (progress["complete"], progress["inBackground"]) == (False, True)

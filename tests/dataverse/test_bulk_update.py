@@ -7,7 +7,6 @@ from askgate_dataverse.writing.bulk_writer import RowWriter
 from askgate_sandbox.dataverse.definitions import column, guid
 from tests.dataverse.conftest import on_both_servers
 from tests.dataverse.test_records import throttled
-from tests.faults.clock import Clock
 from tests.support.downloads import download
 
 RETAIL = {"industrycode": "Retail"}
@@ -175,11 +174,13 @@ def test_every_row_is_accounted_for_when_some_are_refused_or_lost(dataverse):
     assert (changed(dataverse, ids), len(dataverse.writes())) == ({lost, *rest}, 5)
 
 
-def test_rows_that_the_deadline_leaves_no_time_for_go_on_with_the_next_call(dataverse, monkeypatch):
+def test_rows_that_the_deadline_leaves_no_time_for_go_on_with_the_next_call(
+    dataverse, monkeypatch, clock
+):
     ids = shops(dataverse, 40)
     confirmed = previewed(dataverse.admin, ids=ids)
     monkeypatch.setattr(RowWriter, "at_once", 1)
-    clock = Clock(monkeypatch)
+    clock.hold()
     dataverse.wire.before(is_patch, lambda: clock.advance(15), skip=9)
 
     result = dataverse.admin.call("update_records", **confirmed)

@@ -56,7 +56,7 @@ def a_bad_day(connect, stack, erp, wire, aws_wire, monkeypatch, log, capsys, clo
     oauth = OauthClient(stack.start("OauthFunction", STACK_NAME="prod", **erp.settings()).http())
     oauth.callback("dave")
     oauth.callback("ana")
-    clock.move_on(60)
+    clock.advance(60)
     step(sign_in(STACK_NAME="prod"))
     erp.users["ana"].denied.add("Numbers")
     run_workers(stack)

@@ -1,14 +1,12 @@
 import pytest
 
-from tests.faults.clock import Clock
+from tests.faults.silence import Silence
 
 
 @pytest.fixture
-def clock(monkeypatch):
-    return Clock(monkeypatch)
-
-
-@pytest.fixture
-def staged(stack, host, aws_wire, clock):
+def staged(stack, host, aws_wire, clock, monkeypatch):
     """Sets up a Stage of the given class."""
-    return lambda stage, **settings: stage(stack, host("faults"), aws_wire, clock, **settings)
+    silence = Silence(clock, monkeypatch)
+    return lambda stage, **settings: stage(
+        stack, host("faults"), aws_wire, clock, silence, **settings
+    )

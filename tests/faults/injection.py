@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
-from tests.faults.clock import PATIENCE_SECONDS
+from tests.faults.silence import PATIENCE_SECONDS
 
 SERVICES = "upstream", "DynamoDB", "S3", "Secrets Manager", "Lambda"
 UPSTREAM, DYNAMODB, S3, SECRETS, LAMBDA = SERVICES
@@ -107,8 +107,8 @@ def steps_on(wires):
 
 
 class _Aim:
-    def __init__(self, case, clock):
-        self._case, self._clock = case, clock
+    def __init__(self, case, silence):
+        self._case, self._silence = case, silence
         self._earlier = 0
         self.hits = []
 
@@ -129,17 +129,16 @@ class _Aim:
             return False
         self.hits.append(request)
         if case.fault == "timeout":
-            clock = self._clock
-            (clock.silence if case.step.service == UPSTREAM else clock.aws_silence).set()
+            (self._silence.upstream if case.step.service == UPSTREAM else self._silence.aws).set()
         return True
 
 
 @contextmanager
-def injecting(case, wires, clock):
-    aim = _Aim(case, clock)
+def injecting(case, wires, silence):
+    aim = _Aim(case, silence)
     if (case.step.service, case.fault, case.span) == (UPSTREAM, "timeout", OUTAGE):
         # Parallel requests share one silence, and the first of them to time out uses it up.
-        clock.patience = 5
+        silence.patience = 5
     for wire in wires:
         wire.fail(aim, case.step.faults()[case.fault], times=None)
     try:
@@ -147,7 +146,7 @@ def injecting(case, wires, clock):
     finally:
         for wire in wires:
             wire.heal()
-        clock.patience = PATIENCE_SECONDS
-        clock.silence.clear()
-        clock.aws_silence.clear()
+        silence.patience = PATIENCE_SECONDS
+        silence.upstream.clear()
+        silence.aws.clear()
     assert aim.hits, "the call never made this request"

@@ -37,8 +37,8 @@ class Stage:
     function: str
     path: str
 
-    def __init__(self, stack, server, aws_wire, clock, **settings):
-        self.stack, self.server, self.clock = stack, server, clock
+    def __init__(self, stack, server, aws_wire, clock, silence, **settings):
+        self.stack, self.server, self.clock, self.silence = stack, server, clock, silence
         self.sandbox = self.make_sandbox()
         self.wire = server.app = Wire(self.sandbox.app)
         self.wires = [self.wire, aws_wire]
@@ -63,12 +63,12 @@ class Stage:
 
     def remember(self):
         self._items = copy.deepcopy([table.items for table in self._tables()])
-        self._wall_offset = self.clock.wall_offset
+        self._remembered_at = self.clock.now()
 
     def rewind(self):
         for table, items in zip(self._tables(), copy.deepcopy(self._items), strict=True):
             table.items = items
-        self.clock.wall_offset = self._wall_offset
+        self.clock.set_back(self._remembered_at)
         self.stack.events.clear()
 
     def _tables(self):
@@ -79,9 +79,9 @@ class Stage:
         """Every request through it must be answered in time, and never with a fault of our own."""
 
         def handle(request):
-            started = self.clock.now
+            started = self.clock.monotonic()
             response = self.container.handle_request(request)
-            took = self.clock.now - started
+            took = self.clock.monotonic() - started
             assert took <= LIMIT_SECONDS, f"it took {took:.1f} s"
             assert b"server_fault" not in response.read(), response.text
             return response

@@ -105,7 +105,7 @@ class Sweep:
     def _try(self, case):
         scenario, stage = self._scenario, self._stage
         self._begin()
-        with injecting(case, stage.wires, stage.clock):
+        with injecting(case, stage.wires, stage.silence):
             outcome = outcome_of(scenario.act, stage)
         run = Run(scenario, case, outcome, self._good_answer, self._first_state, self._good_state)
         if refusal := outcome.refusal:

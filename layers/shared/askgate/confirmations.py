@@ -9,15 +9,13 @@ made, and every repeat is told so. Only a change to many records is taken over, 
 names each record before that is written.
 """
 
-import asyncio
 import secrets
-import time
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from askgate import exactjson
+from askgate import clock, exactjson
 from askgate.codes import Code
 from askgate.context import Context
 from askgate.errors import NeedsAnswer, Refusal, StateUnavailable, Unauthenticated
@@ -151,14 +149,14 @@ class Slot:
         self._key = f"confirmation#{name_for(context, subject, token.strip())}"
 
     def issue(self, basis: object, question: str) -> None:
-        expires = time.time() + LIFETIME_SECONDS
+        expires = clock.now() + LIFETIME_SECONDS
         item = _Item(expires, self._seal(basis), question=self._seal(question))
         self._table.put(self._key, item, KEPT_SECONDS)
 
     async def claim_unless_over(self) -> bool:
         """False if earlier calls have used it up."""
         while True:
-            item, now = self._read(), time.time()
+            item, now = self._read(), clock.now()
             if item.outcome is not None:
                 return False
             if item.claimed_until is None or (item.progress and item.claimed_until <= now):
@@ -175,7 +173,7 @@ class Slot:
                     "Another call with this confirmation is still running.",
                     "Repeat this call shortly. It writes nothing twice, and gives the outcome.",
                 )
-            await asyncio.sleep(_POLL_SECONDS)
+            await clock.sleep(_POLL_SECONDS)
 
     def basis(self) -> Any:
         return self._open(self._item.basis)
@@ -216,7 +214,7 @@ class Slot:
         return self._item.progress is not None
 
     def _advanced(self, progress: object, *, is_finished: bool) -> _Item:
-        expires = 0 if is_finished else time.time() + LIFETIME_SECONDS
+        expires = 0 if is_finished else clock.now() + LIFETIME_SECONDS
         return replace(self._item, expires=expires, progress=self._seal(progress))
 
     def _seal(self, value: object) -> bytes:
@@ -249,7 +247,7 @@ class Slot:
         return bool(revision)
 
     def _claim(self) -> bool:
-        item, now = self._item, time.time()
+        item, now = self._item, clock.now()
         if item.expires <= now:
             minutes = LIFETIME_SECONDS // 60
             raise _invalid(f"A confirmation lasts {minutes} minutes. This one was never used.")

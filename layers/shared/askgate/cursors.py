@@ -1,11 +1,11 @@
 """Cursors that reveal nothing, expire, and work only for their own user and query."""
 
 import base64
-import time
 from typing import Any, TypeVar
 
 import msgspec
 
+from askgate import clock
 from askgate.codes import Code
 from askgate.context import Context
 from askgate.errors import Refusal
@@ -20,7 +20,7 @@ def issue_cursor(
     context: Context[Any], query: object, position: object, lifetime: int = LIFETIME_SECONDS
 ) -> str:
     """`query` is any JSON value that tells this question from every other."""
-    plain = msgspec.msgpack.encode((int(time.time()) + lifetime, position))
+    plain = msgspec.msgpack.encode((int(clock.now()) + lifetime, position))
     sealed = context.platform.sealer.seal(plain, _label(context, query))
     return base64.urlsafe_b64encode(sealed).decode().rstrip("=")
 
@@ -36,7 +36,7 @@ def open_cursor(context: Context[Any], query: object, cursor: str, kind: type[T]
             "The cursor was altered, or it belongs to another query or user.",
             "Repeat the arguments of the call that returned it, or start again without a cursor.",
         ) from None
-    if expires <= time.time():
+    if expires <= clock.now():
         raise Refusal(
             Code.CURSOR_EXPIRED, "A cursor lasts 15 minutes.", "Start again without a cursor."
         )

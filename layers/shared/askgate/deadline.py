@@ -1,8 +1,9 @@
 """The one time limit of a call."""
 
-import time
 from dataclasses import dataclass
 from typing import Any, Self
+
+from askgate import clock
 
 # API Gateway gives up after 30 s. The rest is for a cold start and for writing the refusal.
 _MAX_SECONDS = 25.0
@@ -17,7 +18,7 @@ class Deadline:
 
     @classmethod
     def after(cls, seconds: float) -> Self:
-        return cls(time.monotonic() + seconds)
+        return cls(clock.monotonic() + seconds)
 
     @classmethod
     def of_invocation(cls, lambda_context: Any) -> Self:
@@ -26,7 +27,7 @@ class Deadline:
 
     @property
     def remaining(self) -> float:
-        return max(0.0, self.monotonic_end - time.monotonic())
+        return max(0.0, self.monotonic_end - clock.monotonic())
 
     def share(self, fraction: float) -> Self:
         """An earlier deadline, for a step that must leave time for what follows it."""

@@ -12,7 +12,7 @@ from typing import Any
 
 import httpx
 
-from askgate import exactjson
+from askgate import clock, exactjson
 from askgate.codes import Code
 from askgate.connections import Connections
 from askgate.context import Context
@@ -145,7 +145,7 @@ class Upstream:
                 pause = reply.retry_after or pause
                 if reply.status not in _RETRIED_STATUSES or pause + 1 > deadline.remaining:
                     return reply
-            await asyncio.sleep(pause)
+            await clock.sleep(pause)
         return await self._try(request, deadline, token)
 
     async def _try(self, request: Request, deadline: Deadline, token: str | None) -> Reply:

@@ -1,12 +1,13 @@
 """HTTP to and from API Gateway's payload format 2.0."""
 
 import base64
-import time
 import uuid
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import parse_qsl, unquote
+
+from askgate import clock
 
 
 @dataclass
@@ -16,10 +17,10 @@ class LambdaContext:
     seconds: float
     function_name: str = ""
     aws_request_id: str = field(default_factory=lambda: str(uuid.uuid4()))
-    _started: float = field(default_factory=lambda: time.monotonic())
+    _started: float = field(default_factory=clock.monotonic)
 
     def get_remaining_time_in_millis(self) -> int:
-        return int((self._started + self.seconds - time.monotonic()) * 1000)
+        return int((self._started + self.seconds - clock.monotonic()) * 1000)
 
 
 def to_event(
@@ -63,7 +64,7 @@ def to_event(
             "requestId": str(uuid.uuid4()),
             "routeKey": route_key,
             "stage": "$default",
-            "timeEpoch": int(time.time() * 1000),
+            "timeEpoch": int(clock.now() * 1000),
         },
         "isBase64Encoded": bool(body),
         **{key: value for key, value in optional.items() if value},

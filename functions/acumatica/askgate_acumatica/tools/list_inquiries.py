@@ -1,12 +1,12 @@
 """The model's menu of inquiries."""
 
-import time
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
 from pydantic import Field
 
+from askgate import clock
 from askgate.arguments import Arguments
 from askgate.paging import Page
 from askgate.results import Result
@@ -84,7 +84,7 @@ async def list_inquiries(context: AcumaticaContext, arguments: ListArguments) ->
 def _company_facts(context: AcumaticaContext) -> dict[str, str]:
     settings = context.platform.settings
     return {
-        "today": datetime.fromtimestamp(time.time(), settings.zone).date().isoformat(),
+        "today": datetime.fromtimestamp(clock.now(), settings.zone).date().isoformat(),
         "timeZone": settings.time_zone,
         "user": context.caller.user,
         **({"companyNotes": settings.company_notes} if settings.company_notes else {}),

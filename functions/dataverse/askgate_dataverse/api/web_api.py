@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 from urllib.parse import parse_qs, quote, urlencode, urlsplit
 
-from askgate import exactjson
+from askgate import clock, exactjson
 from askgate.auth.dataverse_access import API_PATH, ODATA_HEADERS
 from askgate.codes import Code
 from askgate.deadline import Deadline
@@ -122,7 +122,7 @@ class WebApi:
             pause = 1 if reply.retry_after is None else reply.retry_after
             if reply.status != 429 or pause + _SECONDS_FOR_A_WRITE > deadline.remaining:
                 break
-            await asyncio.sleep(pause)
+            await clock.sleep(pause)
             reply = await upstream.send_as_caller(self.context, request, deadline)
         self.context.system.note_dop_hint(reply.headers.get("x-ms-dop-hint", ""))
         if reply.status >= 300:

@@ -1,9 +1,9 @@
 """Metrics on Dataverse: the operator's, and those for Dynamics 365 Sales where it is installed."""
 
-import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from askgate import clock
 from askgate.codes import Code
 from askgate.errors import Refusal
 from askgate.tables.source import Catalogue
@@ -48,7 +48,7 @@ async def _not_installed(context: Call, model: "Model") -> list[str]:
 async def _exists(context: Call, table: str) -> bool:
     """The same for every user, since a table's definition needs no right to its rows."""
     known = context.system.existing_tables
-    if table not in known or time.time() > known[table][1]:
+    if table not in known or clock.now() > known[table][1]:
         api, exists = WebApi(context, context.deadline.share(_SHARE_OF_TIME)), True
         try:
             await read_table(api, table, "LogicalName")
@@ -56,7 +56,7 @@ async def _exists(context: Call, table: str) -> bool:
             if refusal.code != Code.UNKNOWN_TABLE:
                 raise
             exists = False
-        known[table] = exists, time.time() + _REMEMBERED_SECONDS
+        known[table] = exists, clock.now() + _REMEMBERED_SECONDS
     return known[table][0]
 
 

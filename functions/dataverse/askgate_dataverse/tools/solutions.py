@@ -1,12 +1,11 @@
 """Listing solutions, and exporting one."""
 
-import asyncio
 import base64
 from typing import Annotated, NamedTuple
 
 from pydantic import Field, StringConstraints
 
-from askgate import exactjson
+from askgate import clock, exactjson
 from askgate.arguments import Arguments
 from askgate.codes import Code
 from askgate.cursors import issue_cursor, open_cursor
@@ -111,7 +110,7 @@ async def _has_finished(api: WebApi, job: _Job) -> bool:
     while (state := await api.get(path, query)).get("statecode") != _COMPLETED:
         if pause >= waiting.remaining:
             return False
-        await asyncio.sleep(pause)
+        await clock.sleep(pause)
         pause = min(pause * 2, _LONGEST_PAUSE)
     if state.get("statuscode") != _SUCCEEDED:
         reason = state.get("friendlymessage") or state.get("message") or "It was cancelled."

@@ -2,7 +2,6 @@
 
 import base64
 import secrets
-import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from urllib.parse import unquote_plus
@@ -10,6 +9,7 @@ from urllib.parse import unquote_plus
 import msgspec
 from starlette.responses import JSONResponse, Response
 
+from askgate import clock
 from askgate.state.crypto import digest
 from askgate.state.store import Table
 from askgate_oauth import redirects
@@ -67,7 +67,7 @@ class Clients:
         step.client = client.id
         registration = {
             "client_id": client.id,
-            "client_id_issued_at": int(time.time()),
+            "client_id_issued_at": int(clock.now()),
             **({"client_secret": secret, "client_secret_expires_at": 0} if secret else {}),
             "client_name": client.name,
             "redirect_uris": uris,

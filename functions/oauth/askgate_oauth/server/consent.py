@@ -3,13 +3,13 @@
 import base64
 import re
 import secrets
-import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 import msgspec
 from starlette.responses import Response
 
+from askgate import clock
 from askgate.auth.audiences import Audience
 from askgate.auth.scopes import BOOKS, RECORDS, WRITE, Power
 from askgate.server.lambda_http import HttpRequest
@@ -136,7 +136,7 @@ class Consent:
         # Kept if there is one, so that a form in another tab stays good.
         browser = pages.cookie(request, _COOKIE)
         browser = browser if _RANDOM_256_BITS.fullmatch(browser) else secrets.token_urlsafe(32)
-        form = msgspec.json.encode(_Form(authorization, time.time() + pages.BROWSER_SECONDS))
+        form = msgspec.json.encode(_Form(authorization, clock.now() + pages.BROWSER_SECONDS))
         client = authorization.client
         response = pages.page(
             "consent.html",
@@ -170,7 +170,7 @@ class Consent:
                 status=403,
             ) from None
         form = msgspec.json.decode(plain, type=_Form)
-        if form.expires_at < time.time():
+        if form.expires_at < clock.now():
             raise OauthError("invalid_request", "The form is over ten minutes old.")
         return form.authorization
 

@@ -1,11 +1,11 @@
 """Clients that go by a metadata document, with the last good copy of each."""
 
-import time
 from contextlib import suppress
 from dataclasses import dataclass
 
 import msgspec
 
+from askgate import clock
 from askgate.errors import StateUnavailable
 from askgate.state.crypto import digest
 from askgate.state.store import Table
@@ -29,7 +29,7 @@ class DocumentCopy(msgspec.Struct, frozen=True):
 
     def serves(self, redirect_uri: str | None) -> bool:
         listed = not redirect_uri or redirects.is_registered(redirect_uri, self.redirect_uris)
-        return listed and time.time() < self.fresh_until
+        return listed and clock.now() < self.fresh_until
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class PublishedClients:
             if copy:
                 self.table.delete(key)
             raise OauthError(error.code, error.problem, self._way_round(_LASTING)) from None
-        copy = DocumentCopy(metadata.name, metadata.redirect_uris, time.time() + fresh_seconds)
+        copy = DocumentCopy(metadata.name, metadata.redirect_uris, clock.now() + fresh_seconds)
         with suppress(StateUnavailable):
             self.table.put(key, copy, _KEPT_SECONDS)
         return copy

@@ -1,13 +1,13 @@
 """/token and /revoke: askgate's own codes and tokens."""
 
 import secrets
-import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 import msgspec
 from starlette.responses import JSONResponse, Response
 
+from askgate import clock
 from askgate.auth.audiences import Audience
 from askgate.auth.records import Connection, Grant, Issued, Token, ValidToken
 from askgate.state.platform import Platform
@@ -127,7 +127,7 @@ class Tokens:
         if valid is None or valid.connection.value.client != client.id:
             raise invalid_grant("The refresh token has ended, or is not this client's.")
         step.note(valid.connection.value, valid.grant)
-        if rotation.is_replay(valid.connection.value, token, valid.issued, time.time()):
+        if rotation.is_replay(valid.connection.value, token, valid.issued, clock.now()):
             # Two parties hold this sign-in, and there is no telling which of them is the thief.
             self.platform.sign_ins.delete(token.connection_key)
             raise invalid_grant("The refresh token was retired, so this client is signed out.")
@@ -140,7 +140,7 @@ class Tokens:
         table, prolonged = self.platform.sign_ins, False
         while step.request.deadline.remaining:
             stored = valid.connection
-            used = rotation.after_use(stored.value, token, valid.issued, time.time())
+            used = rotation.after_use(stored.value, token, valid.issued, clock.now())
             if prolonged and used == stored.value:
                 return used
             if table.replace(token.connection_key, used, IDLE_SECONDS, stored.revision):
@@ -152,7 +152,7 @@ class Tokens:
         self, parent: Token, connection: Connection, grant: Grant, forked_at: float | None = None
     ) -> Response:
         # Ours ends first, so that a client refreshes while the upstream token still works.
-        left = grant.upstream_expires_at - time.time()
+        left = grant.upstream_expires_at - clock.now()
         seconds = int(min(_MAX_ACCESS_SECONDS, left - min(_MARGIN_SECONDS, left / 4)))
         if seconds < 1:
             raise invalid_grant("The upstream sign-in has expired, and cannot be refreshed.")

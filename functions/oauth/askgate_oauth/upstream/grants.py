@@ -1,15 +1,14 @@
 """The one upstream grant of each user and system, and its renewal under a lease."""
 
-import asyncio
 import random
 import secrets
-import time
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
 from msgspec.structs import replace
 
+from askgate import clock
 from askgate.auth.records import GRANT_PREFIX, Grant, grant_id, open_token
 from askgate.deadline import Deadline
 from askgate.errors import Forbidden, StateUnavailable, Unauthenticated
@@ -87,7 +86,7 @@ class UserGrant:
             finally:
                 if lease:
                     lease.release()
-            await asyncio.sleep(pause * random.uniform(0.5, 1))
+            await clock.sleep(pause * random.uniform(0.5, 1))
             pause = min(pause * 2, _LONGEST_PAUSE_SECONDS)
         raise still_renewing()
 
@@ -105,7 +104,7 @@ class UserGrant:
             asked = {"grant_type": "refresh_token", "refresh_token": tokens.refresh}
             tokens = await self.provider.issuer.tokens(asked, deadline)
             # Saved before anything else can fail, since the old refresh token is now spent.
-            refreshed = replace(self._holding(stored.value, tokens), refreshed_at=time.time())
+            refreshed = replace(self._holding(stored.value, tokens), refreshed_at=clock.now())
             if not (saved := await self._save_insisting(refreshed, stored, deadline)):
                 await self.provider.log_out(tokens.access, deadline)
                 return None
@@ -142,7 +141,7 @@ class UserGrant:
             except StateUnavailable:
                 if deadline.remaining < _LEAST_WORK_SECONDS:
                     raise
-                await asyncio.sleep(_LONGEST_PAUSE_SECONDS)
+                await clock.sleep(_LONGEST_PAUSE_SECONDS)
             else:
                 return stored if stored and stored.value == grant else None
 
@@ -193,13 +192,13 @@ def _checked(grant: Grant, account: Account) -> Grant:
         groups=account.groups,
         groups_from_id_token=account.groups_from_id_token,
         groups_problem=account.groups_problem,
-        checked_at=time.time(),
+        checked_at=clock.now(),
     )
 
 
 def _just_refreshed(grant: Grant) -> bool:
     """Whether to let the stragglers of a race share its upstream token."""
-    now = time.time()
+    now = clock.now()
     return now - grant.refreshed_at < min(GRACE_SECONDS, grant.upstream_expires_at - now)
 
 

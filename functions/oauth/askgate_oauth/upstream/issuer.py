@@ -2,7 +2,6 @@
 
 import base64
 import re
-import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -11,6 +10,7 @@ from urllib.parse import quote_plus, urlencode
 
 import msgspec
 
+from askgate import clock
 from askgate.deadline import Deadline
 from askgate.errors import Refusal, Unauthenticated, UpstreamFailure
 from askgate.settings import checked_base_url
@@ -106,7 +106,7 @@ class Issuer:
     async def tokens(self, grant: Mapping[str, str], deadline: Deadline) -> UpstreamTokens:
         """Redeem a code or a refresh token. Raises Unauthenticated if that is dead."""
         self.require_settings()
-        asked_at = time.time()
+        asked_at = clock.now()
         request = self._token_request(await self.endpoints(deadline), grant)
         reply = await self.http.send(request, deadline)
         if 300 <= reply.status < 500 and reply.status not in (408, 429):

@@ -5,10 +5,10 @@ the request nor the reply holds a token: the worker reads the new one from the s
 """
 
 import asyncio
-import time
 
 import msgspec
 
+from askgate import clock
 from askgate.auth.records import Connection, Grant, SignInRef
 from askgate.auth.sign_in import signed_in_caller
 from askgate.codes import Code
@@ -58,7 +58,7 @@ async def caller_for(
         await _renew(platform, RenewalRequest(sign_in, grant.checked_at), deadline)
     except Refusal:
         # While the token lasts, a failed renewal need not stop the work.
-        if was_rejected or grant.upstream_expires_at <= time.time():
+        if was_rejected or grant.upstream_expires_at <= clock.now():
             raise
     return signed_in_caller(platform, reference, *_standing(platform, reference))
 
@@ -70,7 +70,7 @@ def _standing(platform: Platform, reference: SignInRef) -> tuple[Connection, Gra
 
 
 def _is_due(grant: Grant) -> bool:
-    left = grant.upstream_expires_at - time.time()
+    left = grant.upstream_expires_at - clock.now()
     if grant.sealed_refresh_token is None:
         return left <= 0
     # By its share too, or a short-lived token would be renewed at every request.

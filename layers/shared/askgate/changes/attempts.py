@@ -3,7 +3,6 @@
 Repeating an update does no harm, but repeating a create makes a second record.
 """
 
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any
 
+from askgate import clock
 from askgate.confirmations import KEPT_SECONDS, name_for
 from askgate.context import Context
 from askgate.errors import Refusal, StateUnavailable, Unauthenticated
@@ -47,7 +47,7 @@ class Attempts:
     def making(self, attempt_id: str) -> Iterator[None]:
         """The note is stored first, so that it outlasts a process that dies."""
         earlier = self.unsettled
-        self._table.put(self._key, Unsettled(attempt_id, time.time()), KEPT_SECONDS)
+        self._table.put(self._key, Unsettled(attempt_id, clock.now()), KEPT_SECONDS)
         try:
             yield
         except (Refusal, Unauthenticated) as error:

@@ -6,7 +6,6 @@ account stays true if the process dies.
 """
 
 import asyncio
-import time
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
@@ -17,6 +16,7 @@ from typing import Any
 
 import msgspec
 
+from askgate import clock
 from askgate.changes.account import UNFINISHED, Entry, Fate, Json, account_of
 from askgate.codes import Cause, Code, cause_of
 from askgate.confirmations import Redemption, Slot
@@ -157,9 +157,9 @@ class _Run:
             if self._context.deadline.remaining < self._slowest + SECONDS_TO_FINISH:
                 self._stop = Refusal(Code.TIMEOUT, "The call's time is used up.", "Call again.")
                 return
-            name, started = self._waiting.popleft(), time.monotonic()
+            name, started = self._waiting.popleft(), clock.monotonic()
             await self._write(name, self._entries[name])
-            self._slowest = max(self._slowest, time.monotonic() - started)
+            self._slowest = max(self._slowest, clock.monotonic() - started)
             if self._entries[name].fate is Fate.RUNNING:
                 return  # The system takes no other record until this one has ended.
 

@@ -1,6 +1,5 @@
 """AWS clients, made on first use, that give up long before a call's deadline."""
 
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -12,6 +11,7 @@ from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError, HTTPClientError
 from botocore.parsers import ResponseParserError
 
+from askgate import clock
 from askgate.errors import StateUnavailable
 from askgate.telemetry import metrics
 from askgate.telemetry.logs import logger
@@ -100,11 +100,11 @@ def unavailable(service: str, reason: str) -> StateUnavailable:
 def read_secret(arn: str) -> str:
     """The secret's text, at most five minutes old, so that a changed one needs no deploy."""
     text, expires_at = _secrets.get(arn, ("", 0))
-    if time.time() >= expires_at:
+    if clock.now() >= expires_at:
         with refusing_on_failure("Secrets Manager"):
             reply = _secrets_manager().get_secret_value(SecretId=arn)
         if "SecretString" not in reply:
             raise unavailable("Secrets Manager", "the secret has no text")
         text = reply["SecretString"]
-        _secrets[arn] = text, time.time() + _SECRET_SECONDS
+        _secrets[arn] = text, clock.now() + _SECRET_SECONDS
     return text

@@ -1,9 +1,9 @@
 """A limit on each user's upstream requests per clock minute, shared by all containers."""
 
 import math
-import time
 from dataclasses import dataclass
 
+from askgate import clock
 from askgate.codes import Code
 from askgate.errors import Refusal
 from askgate.state.crypto import digest
@@ -36,7 +36,7 @@ class RateLimit:
     per_minute: int
 
     def spend(self, user: str) -> None:
-        minute, second = divmod(time.time(), 60)
+        minute, second = divmod(clock.now(), 60)
         key = f"rate#{digest(self.upstream, user)}#{int(minute)}"
         if not self.table.count(key, self.per_minute, lifetime=120):
             raise RateLimited(self.per_minute, math.ceil(60 - second))

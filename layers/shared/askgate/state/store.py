@@ -7,7 +7,6 @@ ignores expired items, since DynamoDB deletes them late.
 
 import math
 import secrets
-import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
@@ -15,6 +14,7 @@ from typing import Any, Generic, TypeVar
 import msgspec
 from botocore.exceptions import ClientError
 
+from askgate import clock
 from askgate.state import aws
 
 FORMAT = 1
@@ -36,7 +36,7 @@ class Snapshot:
     """The items of one read, each decoded as the type that its reader expects."""
 
     def __init__(self, items: Iterable[_Item]) -> None:
-        now = time.time()
+        now = clock.now()
         self._items = {
             item["key"]["S"]: item
             for item in items
@@ -77,7 +77,7 @@ class Table:
             wanted = reply.get("UnprocessedKeys")
             if not wanted:
                 return Snapshot(items)
-            time.sleep(0.025 * 2**attempt)
+            clock.block(0.025 * 2**attempt)
         raise aws.unavailable("DynamoDB", "a read stayed throttled")
 
     def get(self, key: str, kind: type[T]) -> Stored[T] | None:
@@ -90,7 +90,7 @@ class Table:
     def create(self, key: str, value: object, lifetime: float | None) -> str | None:
         """Write unless a live item has this key. Returns the new revision, or None."""
         condition = "attribute_not_exists(revision) OR expires <= :expected"
-        return self._put_if(_item(key, value, lifetime), condition, _number(int(time.time())))
+        return self._put_if(_item(key, value, lifetime), condition, _number(int(clock.now())))
 
     def replace(self, key: str, value: object, lifetime: float | None, revision: str) -> str | None:
         """Write if the item is still at `revision`. Returns the new revision, or None."""
@@ -152,7 +152,7 @@ def _number(number: int) -> dict[str, str]:
 
 
 def _expiry(lifetime: float) -> dict[str, str]:
-    return _number(math.ceil(time.time() + lifetime))
+    return _number(math.ceil(clock.now() + lifetime))
 
 
 def _item(key: str, value: object, lifetime: float | None) -> dict[str, Any]:

@@ -1,11 +1,11 @@
 """One request by $skip and $top, and whether its reply proves that the rows have ended."""
 
-import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 
 import msgspec
 
+from askgate import clock
 from askgate.codes import Code
 from askgate.deadline import Deadline
 from askgate.errors import UpstreamFailure
@@ -50,11 +50,11 @@ class LongestPage:
 
     @property
     def rows(self) -> int:
-        return self._rows if time.time() - self._sent_at < _LATELY_SECONDS else 0
+        return self._rows if clock.now() - self._sent_at < _LATELY_SECONDS else 0
 
     def note(self, rows: int) -> None:
         if rows >= self.rows:
-            self._rows, self._sent_at = rows, time.time()
+            self._rows, self._sent_at = rows, clock.now()
 
 
 class ServerFacts(msgspec.Struct, array_like=True):

@@ -3,7 +3,6 @@
 import asyncio
 import io
 import re
-import time
 from collections.abc import Callable, Iterable
 from contextlib import closing
 from functools import partial
@@ -11,7 +10,7 @@ from typing import IO, Any
 
 import msgspec
 
-from askgate import exactjson
+from askgate import clock, exactjson
 from askgate.advice import Remedy
 from askgate.context import Context
 from askgate.odata.types import Kind
@@ -174,7 +173,7 @@ async def offer_dataset(
 
 
 def _lifetime() -> dict[str, Any]:
-    return {"expiresInSeconds": LINK_SECONDS, "expiresAt": moment(time.time() + LINK_SECONDS)}
+    return {"expiresInSeconds": LINK_SECONDS, "expiresAt": moment(clock.now() + LINK_SECONDS)}
 
 
 def _outline(rows: Rows) -> dict[str, Any]:

@@ -1,11 +1,11 @@
 """The keys of a result that say what it covers, or how far its scans have come."""
 
-import time
 from collections.abc import Collection
 from datetime import UTC, datetime
 from math import ceil
 from typing import Any
 
+from askgate import clock
 from askgate.advice import Remedy
 from askgate.context import Context
 from askgate_sql.answer import Answer, Source
@@ -73,7 +73,7 @@ def progress_facts(
 
 def use_kept_rows(scans: Collection[Scan]) -> Remedy:
     # Rows are as old as their scan's first page, and a scan may take more than an hour.
-    age = time.time() - min(scan.tally.started_at for scan in scans)
+    age = clock.now() - min(scan.tally.started_at for scan in scans)
     return Remedy(
         "These rows were slow to read and are kept, so pass {max_age}, such as "
         f"{(round(age / _HOUR) + 1) * _HOUR}, with a corrected or further question."

@@ -1,10 +1,9 @@
 """A call's side of background scans: handing them to the worker, and knowing if it lives."""
 
-import time
 from collections.abc import Mapping
 from typing import Any
 
-from askgate import exactjson
+from askgate import clock, exactjson
 from askgate.codes import Code
 from askgate.context import Context
 from askgate.errors import Refusal, StateUnavailable
@@ -34,7 +33,7 @@ def running_jobs(manifest: Manifest) -> list[Scan]:
 
 def is_being_read(scan: Scan, manifest: Manifest) -> bool:
     jobs = running_jobs(manifest) if scan.job else []
-    silence = time.time() - max((each.saved_at for each in jobs), default=0)
+    silence = clock.now() - max((each.saved_at for each in jobs), default=0)
     joining = max((each.tally.size_bytes for each in jobs), default=0) / _JOINED_BYTES_PER_SECOND
     return scan.is_held or silence < _SILENCE_SECONDS + joining
 

@@ -1,6 +1,5 @@
 """The list of one user's scans. It is one DynamoDB item, which alone holds their rows' keys."""
 
-import time
 import zlib
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
@@ -8,6 +7,7 @@ from typing import TypeVar
 
 import msgspec
 
+from askgate import clock
 from askgate.state import aws
 from askgate.state.platform import Platform
 from askgate_sql.scans.scan import Scan
@@ -47,7 +47,7 @@ class KeptRows:
             if msgspec.msgpack.encode(manifest) == before:
                 return outcome
             body = self.platform.sealer.seal(_packed_to_fit(manifest), self._label)
-            lifetime = max((s.expires_at - time.time() for s in manifest.values()), default=0)
+            lifetime = max((s.expires_at - clock.now() for s in manifest.values()), default=0)
             if revision is None:
                 written = table.create(self.key, body, lifetime)
             else:
@@ -74,7 +74,7 @@ class KeptRows:
         except ValueError:  # The stack's key or the format has changed.
             return {}, stored.revision
         scans = msgspec.msgpack.decode(zlib.decompress(packed), type=list[Scan])
-        live = {scan.id for scan in scans if scan.expires_at > time.time()}
+        live = {scan.id for scan in scans if scan.expires_at > clock.now()}
         return {s.id: s for s in scans if s.id in live or s.joined_with & live}, stored.revision
 
 
@@ -83,7 +83,7 @@ def put(manifest: Manifest, scan: Scan) -> bool:
     stored = manifest.get(scan.id)
     if scan.version != (stored.version if stored else 0):
         return False
-    scan.saved_at = time.time()
+    scan.saved_at = clock.now()
     joined_with = stored.joined_with if stored else set()
     manifest[scan.id] = msgspec.structs.replace(
         scan, version=scan.version + 1, joined_with=joined_with
@@ -101,7 +101,7 @@ def _packed_to_fit(manifest: Manifest) -> bytes:
     """Past a limit, the scans that are quickest to repeat go first."""
 
     def worth(scan: Scan) -> tuple[bool, bool, bool, float]:
-        is_recent = bool(scan.tally.parts) and time.time() - scan.saved_at < _RECENT_SECONDS
+        is_recent = bool(scan.tally.parts) and clock.now() - scan.saved_at < _RECENT_SECONDS
         is_joined = any(each in manifest and manifest[each].is_running for each in scan.joined_with)
         question = filter(None, map(manifest.get, [scan.id, *scan.joined_with]))
         seconds = sum(each.tally.seconds for each in question)

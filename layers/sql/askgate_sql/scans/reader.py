@@ -1,7 +1,6 @@
 """Moving a scan on, page by page. A call and a worker both read through this."""
 
 import asyncio
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO
@@ -9,6 +8,7 @@ from typing import IO
 import msgspec
 from msgspec.structs import replace
 
+from askgate import clock
 from askgate.codes import Code
 from askgate.deadline import Deadline
 from askgate.errors import Refusal
@@ -52,7 +52,7 @@ class ScanReader:
         source = self._table.with_filter(reparse(plan.filter, self._table.schema.kinds))
         is_first, before = tally.after is None, deadline.remaining
         if is_first:
-            tally.started_at = time.time()
+            tally.started_at = clock.now()
         with self._recovering(size):
             batch = await source.read(plan.columns, tally.after, size, deadline)
             seconds = before - deadline.remaining
@@ -131,7 +131,7 @@ class ScanReader:
         plan, tally = self.scan.plan, self.scan.tally
         arrays = {name: msgspec.json.encode(batch.columns[name]) for name in plan.columns}
         size_bytes = sum(map(len, arrays.values()))
-        tally.after, tally.has_ended, tally.read_until = batch.next, not batch.next, time.time()
+        tally.after, tally.has_ended, tally.read_until = batch.next, not batch.next, clock.now()
         tally.total = tally.total if batch.total is None else batch.total
         tally.rows += batch.row_count
         tally.left_out += batch.left_out

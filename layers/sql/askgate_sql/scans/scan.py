@@ -1,12 +1,11 @@
 """One pass over a table's rows: what it reads, how far it is, and who reads on."""
 
 import secrets
-import time
 from typing import Any, Self
 
 import msgspec
 
-from askgate import exactjson
+from askgate import clock, exactjson
 from askgate.advice import Remedy
 from askgate.errors import Refusal
 from askgate_sql.scans.page_sizer import PageSizer
@@ -97,7 +96,7 @@ class Scan(msgspec.Struct):
 
     @property
     def is_held(self) -> bool:
-        return time.time() < self.held_until
+        return clock.now() < self.held_until
 
     @property
     def is_in_background(self) -> bool:

@@ -2,13 +2,13 @@
 
 import asyncio
 import secrets
-import time
 from collections.abc import Mapping
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import IO, Any
 
+from askgate import clock
 from askgate.codes import Code
 from askgate.context import Context
 from askgate.errors import Refusal, StateUnavailable
@@ -56,7 +56,7 @@ class Supply:
         self, context: Context[Any], files: ExitStack, max_age: int | None, resumed: ScanIds
     ) -> None:
         self._context, self._files, self._resumed = context, files, resumed
-        self._max_age, self._asked_at = max_age or 0, time.time()
+        self._max_age, self._asked_at = max_age or 0, clock.now()
         self._kept = KeptRows(context.platform, context.kept_rows_key)
         self._reads = CallReads(context, self._kept, files, context.deadline.share(_READING_SHARE))
         self._waiting = context.deadline.share(_WAITING_SHARE)
@@ -120,7 +120,7 @@ class Supply:
     async def _is_still_visible(self, need: TableRequest, scan: Scan) -> bool:
         """By a spread of its keys, or else by the system's count. In doubt it is read anew."""
         tally, deadline = scan.tally, self._context.deadline.share(_READING_SHARE)
-        if scan.is_running and (not tally.rows or time.time() - tally.started_at < MOMENTS_SECONDS):
+        if scan.is_running and (not tally.rows or clock.now() - tally.started_at < MOMENTS_SECONDS):
             return True
         try:
             if scan.keys.conditions:
@@ -156,7 +156,7 @@ class Supply:
                 return None
             else:
                 self._has_waited = True
-                await asyncio.sleep(pause)
+                await clock.sleep(pause)
                 pause = min(2 * pause, _LONGEST_PAUSE)
 
     def _choose(self, name: str, need: TableRequest, manifest: Manifest) -> tuple[Scan, bool, bool]:
@@ -179,7 +179,7 @@ class Supply:
         if not scan.is_running or (background.is_being_read(scan, manifest) and not is_abandoned):
             return scan, is_reused, False
         scan.holder = container
-        scan.held_until, scan.job = time.time() + self._context.deadline.remaining, None
+        scan.held_until, scan.job = clock.now() + self._context.deadline.remaining, None
         put(manifest, scan)
         return manifest[scan.id], is_reused, True
 

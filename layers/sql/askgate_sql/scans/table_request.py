@@ -1,11 +1,11 @@
 """The rows and columns that a question needs of a table, and which scans have them."""
 
-import time
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
+from askgate import clock
 from askgate.odata.filters import printed, reparse
 from askgate.odata.literals import Literal
 from askgate.odata.tokens import FilterError
@@ -73,7 +73,7 @@ class TableRequest:
 
     def kept_scan(self, manifest: Manifest, max_age: int, keep_seconds: int) -> Scan | None:
         """The freshest finished scan that will do."""
-        now = time.time()
+        now = clock.now()
         usable = [
             scan
             for scan in manifest.values()
@@ -89,7 +89,7 @@ class TableRequest:
         for scan in manifest.values():
             will_be_stored = scan.job or (scan.is_held and scan.keep_seconds)
             if scan.is_running and will_be_stored and self.is_served_by(scan):
-                age, applied = time.time() - scan.tally.started_at, self.filter_of(scan)
+                age, applied = clock.now() - scan.tally.started_at, self.filter_of(scan)
                 is_follow_up = age < max_age and not self.residual(applied)
                 if is_follow_up or (age < MOMENTS_SECONDS and implies(applied, self.filter)):
                     return scan

@@ -5,13 +5,12 @@ are, the user's own calls wait behind one short request at most.
 """
 
 import asyncio
-import time
 from collections.abc import Callable, Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from typing import Any, Generic
 
-from askgate import exactjson
+from askgate import clock, exactjson
 from askgate.advice import NARROW_FILTER
 from askgate.auth.delegation import ENDED, caller_for
 from askgate.auth.records import SignInRef, grant_id
@@ -84,7 +83,7 @@ class ScanWorker(Generic[SystemT]):
                 pause = await self._take_turn(kept, _next_in_turn(scans))
                 self._flush()
                 lease = lease.extended(_LEASE_SECONDS + pause)
-                await asyncio.sleep(pause)
+                await clock.sleep(pause)
             return False
         finally:
             if lease:
@@ -125,7 +124,7 @@ class ScanWorker(Generic[SystemT]):
             job.failures = 0
         # If the stack's own storage fails here, so does the invocation, and Lambda repeats it.
         await turn.store()
-        job.worked_at = time.time()
+        job.worked_at = clock.now()
         metrics.record(Metric.BACKGROUND_ROWS, max(0, scan.tally.rows - rows_before))
         if kept.save(scan) and not scan.is_running:
             turn.report(scan.refusal.code if scan.refusal else "ok")
@@ -147,7 +146,7 @@ class _Turn(Generic[SystemT]):
 
     async def read(self) -> None:
         scan, turn = self.scan, Deadline.after(_TURN_SECONDS)
-        if time.time() - scan.asked_at > MAX_SECONDS:
+        if clock.now() - scan.asked_at > MAX_SECONDS:
             problem = f"The rows could not be read within {MAX_SECONDS // 3600} hours."
             raise Refusal(Code.SCAN_TOO_LONG, f"{problem} {NOT_AN_EMPTY_RESULT}", NARROW_FILTER)
         assert scan.job is not None
@@ -188,7 +187,7 @@ class _Turn(Generic[SystemT]):
             user=self.caller and self.caller.user,
             outcome=outcome,
             row_count=self.scan.tally.rows,
-            duration_ms=round((time.time() - self.scan.asked_at) * 1000),
+            duration_ms=round((clock.now() - self.scan.asked_at) * 1000),
             trace_id=self.trace_id,
         )
 
@@ -239,10 +238,10 @@ async def _lease_unless_served(kept: KeptRows) -> Lease | None:
 
     After each save a holder looks for work again, and so finds the scan that this event is about.
     """
-    came_at = time.time()
+    came_at = clock.now()
     while not (lease := Lease.take(kept.platform.cache, f"{kept.key}#lease", _LEASE_SECONDS)):
         scans = running_jobs(kept.manifest())
         if not scans or any(scan.job and scan.job.worked_at > came_at for scan in scans):
             return None
-        await asyncio.sleep(_LEASE_POLL_SECONDS)
+        await clock.sleep(_LEASE_POLL_SECONDS)
     return lease

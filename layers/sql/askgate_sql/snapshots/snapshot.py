@@ -1,11 +1,11 @@
 """A table's rows at one time: typed once, and never changed."""
 
-import time
 from dataclasses import dataclass
 from typing import IO
 
 import msgspec
 
+from askgate import clock
 from askgate.odata.tree import Condition
 
 
@@ -16,8 +16,8 @@ class Tally(msgspec.Struct):
     in order. `seconds` is the time that the system took.
     """
 
-    started_at: float = msgspec.field(default_factory=lambda: time.time())
-    read_until: float = msgspec.field(default_factory=lambda: time.time())
+    started_at: float = msgspec.field(default_factory=clock.now)
+    read_until: float = msgspec.field(default_factory=clock.now)
     after: bytes | None = None
     has_ended: bool = False
     parts: list[bytes] = []

@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import date, datetime
 from itertools import combinations
 
+from askgate import clock
 from askgate.advice import sentences
 from askgate.codes import Code
 from askgate.errors import Refusal
@@ -98,7 +99,9 @@ class _Reading:
     ) -> None:
         self._context, self._catalogue, self._model = context, catalogue, model
         self._request, self._options = request, options
-        self._today: date = datetime.now(context.platform.settings.zone).date()
+        self._today: date = datetime.fromtimestamp(
+            clock.now(), context.platform.settings.zone
+        ).date()
         self.left_out: list[str] = []
 
     async def proved(self, subledgers: Sequence[str]) -> Result:

@@ -1,8 +1,8 @@
 """A close makes more requests than a minute allows, so a statement waits for the next minute."""
 
-import asyncio
 from collections.abc import Awaitable, Callable
 
+from askgate import clock
 from askgate.deadline import Deadline
 from askgate.results import Result
 from askgate.state.rate_limit import RateLimited
@@ -22,7 +22,7 @@ async def within_rate_limit(
         try:
             return await make(None if cursor == _FROM_THE_START else cursor)
         except RateLimited as limited:
-            await asyncio.sleep(min(limited.wait_seconds, deadline.remaining * _WAITING_SHARE))
+            await clock.sleep(min(limited.wait_seconds, deadline.remaining * _WAITING_SHARE))
         if not may_begin.remaining:
             return {
                 "complete": False,

@@ -1,6 +1,5 @@
 """The endpoint's schema and custom fields, kept like the registry: shared, for an hour."""
 
-import time
 import zlib
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
@@ -9,6 +8,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from askgate import clock
 from askgate.errors import StateUnavailable, UpstreamFailure
 from askgate.state.crypto import digest
 from askgate.state.lease import Lease
@@ -32,7 +32,7 @@ class _Copy(msgspec.Struct, frozen=True):
     packed: bytes
 
     def is_fresh(self, clearing: str) -> bool:
-        return self.clearing == clearing and time.time() - self.read_at < FRESH_SECONDS
+        return self.clearing == clearing and clock.now() - self.read_at < FRESH_SECONDS
 
 
 class SchemaCache:
@@ -86,7 +86,7 @@ class SchemaCache:
             lease.release()
 
     async def renew(self, name: str, clearing: str, read: Callable[[], Awaitable[T]]) -> T:
-        read_at = time.time()
+        read_at = clock.now()
         value = await read()
         copy = _Copy(read_at, clearing, zlib.compress(msgspec.json.encode(value)))
         self._copies[name], self._decoded[name] = copy, (copy, value)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 import re
 import secrets
 from collections.abc import Iterable, Mapping
@@ -10,7 +9,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from askgate import names
+from askgate import clock, names
 from askgate.arguments import invalid_arguments
 from askgate.caveats import Caveat, WarningCode
 from askgate.changes.previews import previewed
@@ -249,7 +248,7 @@ class Action:
         for pause in PAUSES:
             if pause and pause + _SECONDS_FOR_READING_BACK > deadline.remaining:
                 break
-            await asyncio.sleep(pause)
+            await clock.sleep(pause)
             try:
                 reply = await self.client.send("GET", run.status, deadline=deadline.share(0.6))
             except (Refusal, Unauthenticated):

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import asyncio
-import time
-
+from askgate import clock
 from askgate.auth.acumatica_licence import LoginLimit
 from askgate.codes import Code
 from askgate.deadline import Deadline
@@ -75,7 +73,7 @@ async def _rebuild_or_share(
             return copy
         if not patience.remaining:
             break  # The holder may have died.
-        await asyncio.sleep(_POLL_SECONDS)
+        await clock.sleep(_POLL_SECONDS)
         if (published := _published_since(context, state)) is not None:
             return published
 
@@ -96,7 +94,7 @@ def _published_since(context: AcumaticaContext, state: State) -> Registry | None
 
 
 async def _build(context: AcumaticaContext, state: State, deadline: Deadline) -> Registry:
-    system, began_at = context.system, time.time()
+    system, began_at = context.system, clock.now()
     reader = FeedReader(system.odata(context, metered=False), deadline)
     inquiries = await reader.read(feeds.INQUIRIES)
     metadata = await system.cache(MetadataCache).current(

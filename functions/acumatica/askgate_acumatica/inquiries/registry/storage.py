@@ -6,13 +6,13 @@ written last, so no reader sees half of one.
 
 import hashlib
 import secrets
-import time
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import msgspec
 
+from askgate import clock
 from askgate.state.crypto import digest
 from askgate.state.lease import Lease
 from askgate.state.store import Stored
@@ -58,7 +58,7 @@ class State:
         return (
             self.head is not None
             and self.head.value.clearing == self.clearing
-            and time.time() - self.head.value.built_at < FRESH_SECONDS
+            and clock.now() - self.head.value.built_at < FRESH_SECONDS
         )
 
 

@@ -1,9 +1,9 @@
 """A container's copy of $metadata. A failed read leaves nothing behind."""
 
-import time
 from dataclasses import dataclass
 from typing import Any
 
+from askgate import clock
 from askgate.auth.acumatica_licence import LoginLimit
 from askgate.codes import Code
 from askgate.context import Context
@@ -47,7 +47,7 @@ class MetadataCache:
 
     async def recent(self, context: Context[Any], odata: OData, clearing: str) -> Metadata:
         copy = self._copy
-        if copy and copy.clearing == clearing and time.time() - copy.read_at < self._seconds:
+        if copy and copy.clearing == clearing and clock.now() - copy.read_at < self._seconds:
             tracing.note_cache(hit=True)
             return copy.metadata
         return await self.current(context, odata, clearing, context.deadline)
@@ -60,7 +60,7 @@ class MetadataCache:
         if copy and copy.call is context.deadline:
             return copy.metadata
         tracing.note_cache(hit=False)
-        read_at = time.time()
+        read_at = clock.now()
         try:
             document = await odata.metadata(deadline)
             metadata = copy.metadata if copy and copy.document == document else Metadata(document)

@@ -1,8 +1,8 @@
 """Applies a document through the Web API, one write at a time, since it has no transaction."""
 
-import time
 from contextlib import suppress
 
+from askgate import clock
 from askgate.codes import Code
 from askgate.errors import NOT_AN_EMPTY_RESULT, Refusal, StateUnavailable, Unauthenticated
 from askgate_dataverse.api.faults import ServerRefusal, unexpected_reply
@@ -81,12 +81,12 @@ class _Run:
         # A write that is cut off has an unknown outcome, so it is better not begun.
         if self._made and self._api.context.deadline.remaining < self._slowest:
             raise Refusal(Code.TIMEOUT, "The call's time is used up.", "")
-        started = time.monotonic()
+        started = clock.monotonic()
         if isinstance(step.request, Edit):
             await self._put(step.request)
         else:
             await self._post(step.request)
-        self._slowest = max(self._slowest, time.monotonic() - started)
+        self._slowest = max(self._slowest, clock.monotonic() - started)
         self._made += 1
 
     async def _post(self, post: Post) -> None:

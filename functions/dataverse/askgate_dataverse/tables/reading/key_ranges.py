@@ -3,8 +3,6 @@
 A page asks for the keys after the last one read, so changes to other rows cannot shift it.
 """
 
-import asyncio
-import time
 from collections.abc import Awaitable, Callable
 from functools import partial
 from itertools import repeat
@@ -12,6 +10,7 @@ from math import ceil
 from typing import Any
 from uuid import UUID
 
+from askgate import clock
 from askgate.codes import Code
 from askgate.errors import Refusal
 from askgate.upstream import UpstreamTimeout
@@ -32,7 +31,7 @@ class KeysDoNotCompare(Exception):
 
 async def start_ranges(source: RowRequests, limit: int) -> tuple[list[Json], RangesPosition]:
     """The first page. Raises KeysDoNotCompare if later ones could not follow it."""
-    at, key = RangesPosition([whole := KeyRange()], int(time.time())), source.table.key
+    at, key = RangesPosition([whole := KeyRange()], int(clock.now())), source.table.key
     size = min(limit, at.page)
     can_spread = source.table.can_order_by("createdon")
     # Only later pages need the survey. It goes with the first if there is room for its requests,
@@ -87,7 +86,7 @@ async def read_ranges(
         elif isinstance(outcome, RowsPage):
             rows += _take(at, each, outcome, due.size, key)
         elif _is_throttled(outcome):
-            at.not_before = max(at.not_before, time.time() + wait_after(outcome))
+            at.not_before = max(at.not_before, clock.now() + wait_after(outcome))
             at.lanes = max(1, lanes // 2)
     return rows, at
 
@@ -122,12 +121,12 @@ async def _count(source: RowRequests, at: RangesPosition, span: KeyRange) -> Cou
 
 
 async def _wait_until(moment: float, source: RowRequests) -> None:
-    if (seconds := moment - time.time()) <= 0:
+    if (seconds := moment - clock.now()) <= 0:
         return
     assert source.api.deadline is not None
     if seconds + _SECONDS_FOR_A_PAGE > source.api.deadline.remaining:
         raise Throttled(ceil(seconds))
-    await asyncio.sleep(seconds)
+    await clock.sleep(seconds)
 
 
 def _key_of(row: Json, key: str) -> UUID:

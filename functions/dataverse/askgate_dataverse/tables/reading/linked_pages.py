@@ -3,10 +3,9 @@
 A link goes on after its page's last row, so changes to other rows cannot shift it.
 """
 
-import time
-
 import msgspec
 
+from askgate import clock
 from askgate.codes import Code
 from askgate.errors import UpstreamFailure
 from askgate_dataverse.api.web_api import Json
@@ -40,7 +39,7 @@ async def read_linked(
 ) -> tuple[list[Json], LinkPosition]:
     is_counted = source.table.type != "Virtual"
     if at is None:
-        at = LinkPosition(int(time.time()))
+        at = LinkPosition(int(clock.now()))
         at.total = (await source.count()).rows if is_counted else None
     page = await _page(source, at)
     at.token, at.rows = page.token, at.rows + len(page.rows)

@@ -1,12 +1,12 @@
 """Writing a whole workbook within the time of one call."""
 
 import io
-import time
 from collections.abc import Sequence
 from tempfile import TemporaryDirectory
 
 import xlsxwriter
 
+from askgate import clock
 from askgate.codes import Code
 from askgate.deadline import Deadline
 from askgate.errors import Refusal
@@ -89,13 +89,13 @@ class _Pace:
 
     def __init__(self, cells: int, deadline: Deadline) -> None:
         self._cells, self._deadline = cells, deadline.share(_WRITING_SHARE)
-        self._started, self._written, self._checked = time.monotonic(), 0, 0
+        self._started, self._written, self._checked = clock.monotonic(), 0, 0
 
     def count(self, cells: int) -> None:
         self._written += cells
         if self._written - self._checked < _CELLS_BETWEEN_CHECKS:
             return
-        self._checked, spent = self._written, time.monotonic() - self._started
+        self._checked, spent = self._written, clock.monotonic() - self._started
         needed = spent * (self._cells / self._written - 1) if spent > _TRIAL_SECONDS else 0
         if needed >= self._deadline.remaining:
             raise TooSlow(self._cells, spent + needed)

@@ -46,6 +46,10 @@ def show_how_to_connect(demo: Demo) -> None:
     console = demo.console
     console.print()
     console.rule("Connect your own client", align="left")
+    console.print(
+        "Use a client that runs on this machine, such as Claude Code, Cursor or VS Code. The "
+        "connectors of Claude and ChatGPT cannot reach these addresses.\n"
+    )
     for path, offer in _ENDPOINTS.items():
         console.out(f"{demo.url}{path}\n  {offer}", highlight=False)
     server: dict[str, object] = {"type": "http", "url": f"{demo.url}/mcp"}

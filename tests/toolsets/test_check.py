@@ -94,6 +94,17 @@ FAULTS = [
     (one_tool(search({"$sort": {"tax_id": 1}})), "bodyParams.$sort: tax_id is masked"),
     (one_tool(search(filters=["dob"]), {"dob": optional()}), "inputSchema.dob: dob is masked"),
     (one_tool({"connector": "stack9_db", "queryTemplate": {}}), "q.json: connector: stack9_db is"),
+    (one_tool(get("/a", "Shopp")) | SHOP, 'in connectors/. Is it "shop"?'),
+    (
+        one_tool(get("/a", "shop")) | {"connectors/shop.json": {"type": "rest-api"}},
+        "shop.json: type: rest-api is not a type",
+    ),
+    (
+        one_tool(inquiry() | {"connector": "acumatca"})
+        | {"queries/erp.json": inquiry()}
+        | {"mcps/t.json": {"tools": [{"key": "q", "name": "a"}, {"key": "erp", "name": "b"}]}},
+        "q.json: connector: acumatca is not a connector",
+    ),
     (one_tool(get("/a", "rest_api")), "q.json: connector: Name the key"),
     (one_tool(get("/a/search", "shop", method="post")) | SHOP, "rest_api allows GET only"),
     (one_tool(get("/a?k=%%K%%", "shop")) | SHOP, "only in the connector's file"),

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any
 
+from askgate.names import nearest
 from askgate.toolsets.connector import SavedQuery
 from askgate.toolsets.documents import JsonNode, read_document
 from askgate.toolsets.findings import Place
@@ -25,6 +26,8 @@ from askgate.toolsets.formats import (
 from askgate.toolsets.permissions import TOOLSET_KEY, Permissions
 
 ACUMATICA = "acumatica"
+_BUILT_IN_CONNECTORS = ("stack9_api", ACUMATICA)
+_CONNECTOR_TYPES = (*_BUILT_IN_CONNECTORS, "rest_api")
 _TOOL_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 
 
@@ -150,4 +153,17 @@ class Library:
         if connector and not isinstance(kind, str):
             (connector.place / "type").fault("Name the connector's type, such as rest_api.")
             return None
-        return SavedQuery(key, file, document, str(kind).strip().lower(), connector)
+        if (kind := str(kind).strip().lower()) in _CONNECTOR_TYPES:
+            return SavedQuery(key, file, document, kind, connector)
+        if connector:
+            (connector.place / "type").fault(
+                f"{kind} is not a type of connector that askgate has. Use rest_api."
+            )
+        else:
+            near = nearest(kind, [*_BUILT_IN_CONNECTORS, *self._connectors])
+            (document.place / "connector").fault(
+                f"{file.connector} is not a connector that askgate has. Use stack9_api, acumatica, "
+                "or the key of a rest_api file in connectors/."
+                + (f' Is it "{near[0]}"?' if near else "")
+            )
+        return None

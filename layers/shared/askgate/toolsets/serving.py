@@ -48,13 +48,7 @@ class Publisher(Generic[SystemT]):
 
     def _tool(self, saved: SavedTool) -> Tool[SystemT, SavedArguments] | None:
         query = saved.query
-        if not (connector := self.connectors.get(query.connector_type)):
-            (query.document.place / "connector").fault(
-                f"{query.connector_type} is not a connector that askgate has. Use stack9_api, "
-                "acumatica, or the key of a rest_api file in connectors/."
-            )
-            return None
-        if not (plan := connector(query)):
+        if not (plan := self.connectors[query.connector_type](query)):
             return None
         for use in plan.uses:
             if self.masker.hides(use.column):

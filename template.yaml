@@ -457,6 +457,8 @@ Resources:
       AttributeDefinitions: [{AttributeName: key, AttributeType: S}]
       KeySchema: [{AttributeName: key, KeyType: HASH}]
       TimeToLiveSpecification: {AttributeName: expires, Enabled: true}
+      # For clients' registrations. A backup also holds sign-ins that were revoked since, so run
+      # `askgate auth revoke --everyone --table NAME` on a restored table before copying from it.
       PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
 
   EncryptionSecret:

@@ -5,6 +5,7 @@ from starlette.responses import Response
 from typer.testing import CliRunner
 
 from askgate_cli.auth.profiles import Profile
+from askgate_cli.gateway import aws
 from askgate_cli.main import app
 from tests.oauth.conftest import error_of
 from tests.support.sign_in import OauthClient
@@ -41,6 +42,34 @@ def test_revoke_ends_all_of_one_users_access_for_good(site):
     assert error_of(client.refresh(anas[0])) == (400, "invalid_grant")
     assert error_of(client.redeem(unused_code)) == (400, "invalid_grant")
     assert site.accepts(bobs)
+
+
+@pytest.mark.parametrize("cleaned", [False, True])
+def test_a_backup_revives_no_sign_in_once_everyone_is_revoked_in_it(site, cleaned):
+    table, dynamodb = site.stack.refs["SignInTable"], aws.client("dynamodb")
+    client, restored = site.client(), f"{table}-restored"
+    tokens = [client.sign_in("ana"), client.sign_in("bob")]
+    dynamodb.restore_table_to_point_in_time(
+        SourceTableName=table, TargetTableName=restored, UseLatestRestorableTime=True
+    )
+    for item in dynamodb.scan(TableName=table)["Items"]:
+        dynamodb.delete_item(TableName=table, Key={"key": item["key"]})
+
+    if cleaned:
+        assert askgate("auth", "revoke", "--everyone", "--table", restored).exit_code == 0
+    for item in dynamodb.scan(TableName=restored)["Items"]:
+        dynamodb.put_item(TableName=table, Item=item)
+
+    assert site.accepts(client.sign_in("ana"))
+    assert [site.accepts(each) for each in tokens] == [not cleaned] * 2
+
+
+@pytest.mark.parametrize("who", [(), ("",), ("ana", "--everyone")])
+def test_revoke_never_takes_a_missing_name_for_everyone(site, who):
+    tokens = site.client().sign_in("ana")
+
+    assert askgate("auth", "revoke", *who, "--table", site.stack.refs["SignInTable"]).exit_code
+    assert site.accepts(tokens)
 
 
 def test_revoke_finds_a_user_in_every_family_by_email_address(site, issuer):

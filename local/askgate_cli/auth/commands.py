@@ -44,7 +44,12 @@ def logout(profile: ProfileName = _DEFAULT_PROFILE) -> None:
 
 @auth.command()
 def revoke(
-    user: Annotated[str, typer.Argument(help="The `user` of the audit log, or an email address.")],
+    user: Annotated[
+        str | None, typer.Argument(help="The `user` of the audit log, or an email address.")
+    ] = None,
+    everyone: Annotated[
+        bool, typer.Option("--everyone", help="Every user, as after restoring a backup.")
+    ] = False,
     stack: Annotated[str, typer.Option(help="The CloudFormation stack.")] = "askgate",
     table: Annotated[
         str | None,
@@ -55,9 +60,13 @@ def revoke(
     """Sign a user out of every client at once. Runs with your AWS credentials."""
     from askgate_cli.auth.revocation import revoke_user
 
+    if everyone == (user is not None):
+        raise typer.BadParameter("Give either a user or --everyone.")
     with _reported():
         for grant in revoke_user(user, stack=stack, table=table, region=region):
             typer.echo(f"Ended the access of {grant.user} to {grant.family}.")
+    if everyone:
+        typer.echo("Nobody is signed in now. Clients stay registered.")
 
 
 def mcp(profile: ProfileName = _DEFAULT_PROFILE) -> None:

@@ -8,19 +8,22 @@ import typer
 from botocore.exceptions import BotoCoreError, ClientError
 
 from askgate.auth.records import GRANT_PREFIX, Grant
+from askgate.names import matches
 from askgate.state.store import Snapshot
 from askgate_cli.auth import CommandFailed
 
 
-def revoke_user(user: str, *, stack: str, table: str | None, region: str | None) -> Iterator[Grant]:
-    """Delete and yield each grant that goes by this name, in any letter case."""
-    wanted, found = user.strip().casefold(), False
+def revoke_user(
+    user: str | None, *, stack: str, table: str | None, region: str | None
+) -> Iterator[Grant]:
+    """Delete and yield each grant that goes by this name, in any letter case. None means all."""
+    found = False
     try:
         session = boto3.Session(region_name=region)
         table, cache_table = (table, None) if table else _tables_of(session, stack)
         dynamodb = session.client("dynamodb")
         for key, grant in _grants(dynamodb, table):
-            if wanted in (name.casefold() for name in (grant.user, *grant.aliases)):
+            if user is None or matches(user, (grant.user, *grant.aliases)):
                 dynamodb.delete_item(TableName=table, Key={"key": {"S": key}})
                 found = True
                 if cache_table:
@@ -28,7 +31,7 @@ def revoke_user(user: str, *, stack: str, table: str | None, region: str | None)
                 yield grant
     except (BotoCoreError, ClientError) as error:
         raise CommandFailed(f"The revocation did not finish. AWS says: {error}") from None
-    if not found:
+    if user is not None and not found:
         raise CommandFailed(
             f"Nobody is signed in as {user}, so nothing was revoked. "
             "Give the `user` of an audit line, or the user's email address."

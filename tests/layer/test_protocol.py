@@ -30,6 +30,15 @@ def test_one_warm_container_serves_every_revision_in_turn(ana):
     assert ana.request("tools/list")["cacheScope"] == "private"
 
 
+def test_every_tool_states_the_three_hints_that_chatgpt_wants(ana):
+    stated = {
+        (hints["readOnlyHint"], hints["destructiveHint"], hints["openWorldHint"])
+        for hints in (tool["annotations"] for tool in ana.tools())
+    }
+
+    assert stated == {(True, False, False), (False, False, False)}
+
+
 def test_a_notification_is_accepted_without_a_session(ana):
     message = {"jsonrpc": "2.0", "method": "notifications/initialized"}
 

@@ -13,7 +13,8 @@ from askgate.codes import Code
 from askgate.errors import Refusal, describe_faults
 
 # Clients reject or mangle whatever else pydantic emits: $ref, anyOf, null defaults and more.
-_PORTABLE_KEYWORDS = ("type", "description", "enum", "default", "minimum", "maximum", "maxLength")
+# A text's greatest length would only lengthen the list: a longer text is refused with the limit.
+_PORTABLE_KEYWORDS = ("type", "description", "enum", "default", "minimum", "maximum")
 
 # For a Literal of lowercase words, which may then be typed in any letter case.
 Choice = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)

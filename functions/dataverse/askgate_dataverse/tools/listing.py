@@ -17,9 +17,7 @@ Cursor = Annotated[str | None, Field(description="The last nextCursor.")]
 
 
 class ListArguments(Arguments):
-    search: str = Field(
-        default="", max_length=200, description="Words that a name or description must contain."
-    )
+    search: str = Field(default="", max_length=200, description="Words to find.")
     cursor: Cursor = None
 
     def finds(self, *texts: str | None) -> bool:

@@ -59,16 +59,19 @@ def build_server(endpoint: Endpoint[Any]) -> Server[Any]:
     return server
 
 
-def published(tool: Tool[Any, Any]) -> types.Tool:
+def _published(tool: Tool[Any, Any]) -> types.Tool:
     hints = tool.hints
     return types.Tool(
         name=tool.name,
         description=tool.description,
         input_schema=tool.arguments.input_schema(),
+        # ChatGPT wants the first three stated on every tool, whatever MCP's defaults are.
         annotations=types.ToolAnnotations(
             read_only_hint=hints.read_only,
-            destructive_hint=None if hints.read_only else hints.destructive,
-            idempotent_hint=hints.idempotent,
+            destructive_hint=hints.destructive,
+            open_world_hint=False,
+            # MCP gives it a meaning only for a tool that writes, and takes it as false if absent.
+            idempotent_hint=(hints.idempotent and not hints.read_only) or None,
         ),
         _meta=_naming(tool.view) if tool.view else None,
     )
@@ -93,7 +96,7 @@ class _Handlers:
             ]
         except Unauthenticated as error:
             raise _sign_out(exchange, error) from None
-        return types.ListToolsResult(tools=[published(tool) for tool in tools])
+        return types.ListToolsResult(tools=[_published(tool) for tool in tools])
 
     async def call_tool(
         self, request: _Request, params: types.CallToolRequestParams

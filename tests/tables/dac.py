@@ -14,7 +14,7 @@ BLANK = Company(orders=0)
 class DacTables(System):
     """Journal lines of one batch, whose debit the operator has masked."""
 
-    can = frozenset({"change", "cap", "deny"})
+    can = frozenset({"change", "cap", "drift", "deny"})
     columns = {"Id": "LineNbr", "Name": "TranDesc", "Salary": "DebitAmt"}  # noqa: RUF012
     path = "/PX_Objects_GL_GLTran"
 
@@ -57,6 +57,9 @@ class DacTables(System):
 
     def cap_pages(self, rows):
         self.erp.dac.page_cap = rows
+
+    def drift(self, rows):
+        self.erp.dac.drift = rows
 
     def deny(self):
         self.erp.users["ana"].denied_tables.add("GLTran")

@@ -13,7 +13,7 @@ FIELDS = {"Nbr": Field("Int"), "Name": Field(), "Salary": Field("Decimal")}
 
 
 class Records(System):
-    can = frozenset({"no keys", "change", "cap", "ignore", "deny"})
+    can = frozenset({"no keys", "change", "cap", "ignore", "drift", "deny"})
     columns = {**System.columns, "Id": "Nbr"}  # noqa: RUF012
     table_name, version = "Staff", "25.200.001"
 
@@ -58,6 +58,9 @@ class Records(System):
 
     def cap_pages(self, rows):
         self.erp.entities.page_cap = rows
+
+    def drift(self, rows):
+        self.erp.entities.drift = rows
 
     def ignore_filters(self):
         self.erp.entities.ignores_filters = True

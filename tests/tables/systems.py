@@ -33,6 +33,7 @@ class System:
     change    `insert`, `delete` and `rename` rows
     cap       `cap_pages`, without a word
     ignore    `ignore_filters`
+    drift     sort nothing, and begin each reply some rows further on or further back
     deny      take the user's rights away
     """
 
@@ -76,7 +77,7 @@ def context_for(stack, function, settings_type, system_type, token, **settings):
 
 
 class Inquiries(System):
-    can = frozenset({"ties", "no keys", "change", "cap", "ignore", "deny"})
+    can = frozenset({"ties", "no keys", "change", "cap", "ignore", "drift", "deny"})
 
     def __init__(self, request):
         super().__init__(request)
@@ -112,6 +113,9 @@ class Inquiries(System):
 
     def cap_pages(self, rows):
         self.erp.page_cap = rows
+
+    def drift(self, rows):
+        self.erp.drift = rows
 
     def ignore_filters(self):
         self.erp.ignored_options.add("$filter")

@@ -162,6 +162,9 @@ class BusyLedger:
     async def from_offset(self, skip, top, count, deadline):
         return Fetched(self.sorted_after_a_change()[skip : skip + top][: self.cap])
 
+    async def from_the_end(self, skip, top, count, deadline):
+        return Fetched(self.sorted_after_a_change()[::-1][skip : skip + top][: self.cap])
+
     async def matching(self, condition, top, deadline):
         kind, least = (leaf.operand.text for leaf in leaves(condition))
         self.by_keys += 1
@@ -171,7 +174,8 @@ class BusyLedger:
     async def read(self):
         keys = KeyFilter(self.KINDS, ["Number"], self.matching)
         order = SortOrder([*self.KINDS])
-        pager = Pager(OffsetRequests(self.from_offset), order, is_by_keys=True, key_filter=keys)
+        requests = OffsetRequests(self.from_offset)
+        pager = Pager(requests, order, True, keys, fetch_reversed=self.from_the_end)
         serials, after = [], b""
         while after is not None:
             span = await pager.read(after, 100, Deadline.after(9))

@@ -166,6 +166,29 @@ def test_each_lasting_row_comes_once_while_others_come_go_and_leave_the_filter(r
     assert set(times_read.values()) == {1}
 
 
+@pytest.mark.parametrize("drift", [-1, -7, 7])
+def test_a_server_whose_rows_slide_between_pages_does_not_pass_for_a_busy_one(reader, drift):
+    reader.needs("drift")
+    source = reader.open(staff(120))
+    reader.system.drift(drift)
+
+    with pytest.raises(Refusal) as raised:
+        reader.batches(source, 40)
+    assert raised.value.code == "rows_changed"
+
+
+def test_a_table_that_grows_at_both_ends_is_read(reader):
+    reader.needs("change")
+    source = reader.open(rows := staff(60))
+    first = reader.read(source, None, 21)
+    for number in (1, 2, 3, 900):
+        reader.system.insert({"Id": number, "Name": "New", "Salary": 1})
+
+    found = reader.rows(first, *reader.batches(source, 21, first.next))
+
+    assert [row for row in found if row[1] != "New"] == pairs(rows)
+
+
 @pytest.mark.parametrize("deleted", [0, 12])
 def test_a_batch_says_whether_the_table_was_seen_to_change(reader, deleted):
     reader.needs("change")

@@ -223,6 +223,20 @@ def test_a_server_that_keeps_no_order_does_not_pass_for_a_busy_one(disorder):
         assert raised.value.code == "rows_changed"
 
 
+@pytest.mark.parametrize("steady", [0, 20])
+def test_rows_that_slide_behind_the_place_are_missed_in_no_finished_read(steady):
+    rows = Server(keys(300)).rows
+
+    async def unsorted(skip, top, count, deadline):
+        rows[steady:] = rows[-3:] + rows[steady:-3]
+        return Fetched(rows[skip : skip + top])
+
+    for limit in (10, 60, 200):
+        with pytest.raises(Refusal) as raised:
+            read_all(unsorted, limit, is_by_keys=True, fetch_reversed=unsorted)
+        assert raised.value.code == "rows_changed"
+
+
 def test_a_shift_is_refused_where_an_edit_may_have_moved_a_row():
     server = Server(keys(20))
     pager = Pager(OffsetRequests(server), SortOrder(["Key"]))

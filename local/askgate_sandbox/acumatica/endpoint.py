@@ -34,6 +34,7 @@ class Instance(Protocol):
     inquiries: dict[str, Inquiry]
     page_size: int | None
     page_cap: int | None
+    drift: int
     ignored_options: set[str]
     counts: bool
     decimals_as_text: bool
@@ -90,7 +91,7 @@ class Endpoint:
     async def _collection(self, resource: str, query: Query) -> dict[str, Any]:
         erp, inquiry = self._erp, query.inquiry
         columns, skip, top = query.selected(), query.number("$skip") or 0, query.number("$top")
-        rows = query.rows(turn=self._reads[inquiry.title])
+        rows = query.rows(self._reads[inquiry.title], erp.drift)
         self._reads[inquiry.title] += 1
         wanted = rows[skip : None if top is None else skip + top]
         page = wanted[: erp.page_size]

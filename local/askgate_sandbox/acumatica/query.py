@@ -47,8 +47,11 @@ class Query:
         chosen = {self._property(name.strip()) for name in self.options["$select"].split(",")}
         return {name: column for name, column in properties.items() if column in chosen}
 
-    def rows(self, turn: int) -> Sequence[Row]:
-        """Whatever $orderby leaves open changes with `turn`, as it may between two SQL queries."""
+    def rows(self, turn: int, drift: int = 0) -> Sequence[Row]:
+        """Whatever $orderby leaves open changes with `turn`, as it may between two SQL queries.
+
+        With a `drift`, $orderby is ignored, and each turn begins so many rows further on.
+        """
         inquiry, table = self.inquiry, self.inquiry.table()
         order = self._order()
         arguments = None if self.arguments is None else tuple(self.arguments.items())
@@ -56,8 +59,8 @@ class Query:
         asked = (self.options.get("$filter"), arguments, self.restriction)
         scope = (design, asked, repr(inquiry.stray_rows), inquiry.select_top, self.release)
         rows = table.view(scope, lambda: self._matching(table.rows)[: inquiry.select_top or None])
-        if not order:
-            start = turn * 7 % len(rows) if rows else 0
+        if drift or not order:
+            start = turn * (drift or 7) % len(rows) if rows else 0
             return [*rows[start:], *rows[:start]]
         flipped = turn % 2 == 1
         return table.view(

@@ -51,6 +51,8 @@ class AcumaticaSandbox:
         self.dac = DacApi(f"{self.root.removesuffix('/gi')}/dac", lambda: self.company)
         self.page_size: int | None = None
         self.page_cap: int | None = None
+        # If not 0, nothing is sorted, and the rows of each reply begin so many further on.
+        self.drift = 0
         self.ignored_options: set[str] = set()
         self.counts = release != "25R2"
         self.decimals_as_text = False

@@ -131,6 +131,7 @@ class InquirySource:
     ) -> Batch:
         needed, is_listing = {*columns, *self._order}, self.sorted_by is not None
         is_by_keys = list(self._order) == self.query.inquiry.keys
+        opposite = {name: not descends for name, descends in self._order.items()}
         pager = Pager(
             OffsetRequests(
                 partial(self._fetch, needed, self._order),
@@ -140,6 +141,7 @@ class InquirySource:
             is_by_keys,
             self._key_filter(needed) if is_by_keys and not is_listing else None,
             cut_anywhere=is_listing,
+            fetch_reversed=partial(self._fetch, opposite, opposite),
         )
         with naming_inquiry(self.name):
             span = await pager.read(after, limit, deadline)

@@ -1,6 +1,6 @@
 """Finding a place among sorted rows again, after rows have come and gone.
 
-The server's collation is unknown, so keys are never compared. A place is known by its neighbours.
+The server's collation is unknown, so a place is known by its neighbours and not by its key.
 """
 
 from collections.abc import Mapping, Sequence
@@ -45,6 +45,14 @@ class SortOrder:
             for run in runs
         ]
 
+    def is_sorted(self, rows: Sequence[Row]) -> bool:
+        """Up or down. False too where the server's collation differs from Python's."""
+        keys = list(map(self.key, rows))
+        try:
+            return sorted(keys) in (keys, keys[::-1])
+        except TypeError:
+            return False
+
     def run_start(self, rows: Sequence[Row], index: int) -> int:
         while 0 < index < len(rows) and self.key(rows[index - 1]) == self.key(rows[index]):
             index -= 1
@@ -70,15 +78,10 @@ class Landmarks(msgspec.Struct, frozen=True, array_like=True):
         if not self.before:
             return 0
         place = len(self.before)
-        ranks_by_mark = {mark: n for n, mark in enumerate([*self.before, *self.after])}
-
-        def rank(row: Row) -> int | None:
-            return ranks_by_mark.get(order.mark(row), ranks_by_mark.get(order.loose_mark(row)))
-
-        is_there = 0 < expected <= len(rows) and rank(rows[expected - 1]) == place - 1
+        is_there = expected > 0 and self._ranks(order, rows[expected - 1 : expected]) == [place - 1]
         if is_there and order.run_end(rows, expected - 1) == expected:
             return expected
-        ranks = list(map(rank, rows))
+        ranks = self._ranks(order, rows)
         seen = [(n, index) for index, n in enumerate(ranks) if n is not None]
         if seen != sorted(seen):
             raise rows_changed()
@@ -94,6 +97,16 @@ class Landmarks(msgspec.Struct, frozen=True, array_like=True):
             return start if behind or is_first or (nearest == place and start > 0) else None
         nearest, index = behind[-1]
         return order.run_end(rows, index) if nearest == place - 1 or is_last else None
+
+    def are_in_order(self, order: SortOrder, rows: Sequence[Row]) -> bool:
+        """Whether two or more of the marks are among these rows, and all in their own order."""
+        seen = [n for n in self._ranks(order, rows) if n is not None]
+        return len(set(seen)) > 1 and seen == sorted(seen)
+
+    def _ranks(self, order: SortOrder, rows: Sequence[Row]) -> list[int | None]:
+        """Each row's place among the marks, if it has one."""
+        ranks = {mark: n for n, mark in enumerate([*self.before, *self.after])}
+        return [ranks.get(order.mark(row), ranks.get(order.loose_mark(row))) for row in rows]
 
 
 def _hashed(key: object) -> bytes:

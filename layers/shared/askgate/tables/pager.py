@@ -3,6 +3,9 @@
 A server may cap a page without a word, and order rows that tie differently each time. So a page's
 last run of ties is held back until a later row closes it. Each page begins a few rows early, and
 its landmarks show where the unread rows now begin. Where keys allow, a bookmark replaces $skip.
+
+A server that keeps no steady order looks like a table in use. So a read that saw a change ends only
+after one more request, which shows that the rows are sorted.
 """
 
 from collections.abc import Sequence
@@ -20,12 +23,20 @@ from askgate.errors import NOT_AN_EMPTY_RESULT, Refusal, UpstreamFailure
 from askgate.state.crypto import digest
 from askgate.tables.bookmarks import Bookmark, KeyFilter
 from askgate.tables.landmarks import Landmarks, Row, SortOrder, rows_changed
-from askgate.tables.offsets import TRUSTED_PAGE, OffsetPage, OffsetRequests, ServerFacts, Span
+from askgate.tables.offsets import (
+    TRUSTED_PAGE,
+    Fetch,
+    OffsetPage,
+    OffsetRequests,
+    ServerFacts,
+    Span,
+)
 
 _LONGEST_RUN_OF_TIES = 50_000
 _MOST_PAGES_FOR_ONE_RUN = 10
 # On each side of a position. A listing has fewer, since its cursor costs the assistant tokens.
 _LANDMARKS, _LANDMARKS_IN_A_CURSOR = 32, 3
+_FIRST_MARKS = 8
 _SEARCHING_PAGE, _MOST_SEARCHING_PAGES = 250, 12
 _MOST_FAILED_BOOKMARKS = 3
 # How a server may turn down a bookmark's filter. If the cause is another, $skip meets it too.
@@ -39,7 +50,7 @@ class _PagerPosition(ServerFacts):
     """A run of ties began at `offset` when it was last seen, between its `landmarks`.
 
     `taken` of its rows have been given, and if any have, `run` is a digest of them all. It is known
-    to have `run_length` rows or more. `first_mark` is that of the read's first row.
+    to have `run_length` rows or more. `first_marks` joins those of the read's first rows.
     """
 
     offset: int = 0
@@ -48,9 +59,11 @@ class _PagerPosition(ServerFacts):
     taken: int = 0
     run: str = ""
     run_length: int = 0
-    first_mark: bytes = b""
+    first_marks: bytes = b""
     # 1 if the last bookmark worked. Below 0, it counts consecutive failures.
     bookmark_trust: int = 0
+    # Rows were seen to arrive before the position.
+    was_pushed_on: bool = False
 
 
 @dataclass(frozen=True)
@@ -60,6 +73,7 @@ class Pager:
     `order` names the columns that the server sorts by or, where it takes no order, the keys. Unless
     it `is_by_keys`, an edit could move a row across the position, so any shift is refused. With
     `cut_anywhere`, `Span.position_after` may be given any count, which costs some work on each row.
+    Where the server takes an order, `fetch_reversed` asks for the same rows in the opposite one.
     """
 
     requests: OffsetRequests
@@ -67,6 +81,7 @@ class Pager:
     is_by_keys: bool = False
     key_filter: KeyFilter | None = None
     cut_anywhere: bool = False
+    fetch_reversed: Fetch | None = None
 
     async def read(self, after: bytes | None, limit: int, deadline: Deadline) -> Span:
         """At least one row, unless the rows have ended. Only one uncut run may exceed `limit`."""
@@ -77,7 +92,8 @@ class Pager:
         wanted = limit + room_for_ties + beyond
         found = await self._from_bookmark(at, wanted, deadline)
         rows, closed = found or await self._from_offset(at, wanted, deadline)
-        at.first_mark = at.first_mark or b"".join(map(self.order.mark, rows[:1]))
+        first_rows = rows[: min(_FIRST_MARKS, self._most_landmarks)]
+        at.first_marks = at.first_marks or b"".join(map(self.order.mark, first_rows))
         end = min(closed, at.taken + limit)
         if self.cut_anywhere:
             # A run that is cut must have the same order on both sides of the cut.
@@ -87,6 +103,8 @@ class Pager:
             end = self.order.run_start(rows, end) or self.order.run_end(rows, 0)
         if at.taken and digest(rows[: self.order.run_end(rows, 0)])[:16] != at.run:
             raise rows_changed()
+        if end == len(rows) and at.changed and at.landmarks.before and self.is_by_keys:
+            await self._require_steady_order(at, rows, deadline)
         is_far_in = 0 < end < len(rows) and at.offset + end > 2 * limit
         if self.key_filter and is_far_in and at.bookmark_trust > -_MOST_FAILED_BOOKMARKS:
             at.bookmark = self.key_filter.bookmark(rows[(end - 1) // 2 : end])
@@ -134,7 +152,8 @@ class Pager:
             page = await self._page_at_position(at, wanted, deadline)
             rows = page.rows[at.offset - page.skip :]
             # A server that sorts nothing may begin anywhere, and come round to its first row again.
-            if at.changed and at.landmarks.before and at.first_mark in map(self.order.mark, rows):
+            has_come_round = map(at.first_marks.startswith, map(self.order.mark, rows))
+            if at.changed and at.landmarks.before and any(has_come_round):
                 raise rows_changed()
             if page.is_last:
                 return rows, len(rows)
@@ -169,6 +188,7 @@ class Pager:
             if not self.is_by_keys or (start and skip + start > 2 * at.offset + TRUSTED_PAGE):
                 break
             if start is not None:
+                at.was_pushed_on |= skip + start > at.offset
                 at.offset, at.changed = skip + start, True
                 return page
             # Pages overlap by a quarter, since rows go on shifting during the search.
@@ -207,6 +227,25 @@ class Pager:
             if end < len(rows):
                 return rows[start:], order.run_start(rows, len(rows) - 1) - start
         raise _not_distinct()
+
+    async def _require_steady_order(
+        self, at: _PagerPosition, last_rows: Sequence[Row], deadline: Deadline
+    ) -> None:
+        """Refuse unless the shifts came from rows that were added or removed, and not moved."""
+        order, facts = self.order, ServerFacts(ceiling=at.ceiling)
+        if self.fetch_reversed:
+            # A server that obeys the order now begins with the last rows, backwards.
+            requests = OffsetRequests(self.fetch_reversed)
+            rows = (await requests.page(facts, 0, _SEARCHING_PAGE, False, deadline)).rows
+            end = Landmarks(at.landmarks.before, order.marks(last_rows, len(last_rows)))
+            if not end.are_in_order(order, rows[::-1]):
+                raise rows_changed()
+        elif at.was_pushed_on:
+            # Rows that now stand before the first ones are new only if their keys belong there.
+            rows = (await self.requests.page(facts, 0, _SEARCHING_PAGE, False, deadline)).rows
+            first = next((n for n, r in enumerate(rows) if order.mark(r) in at.first_marks), None)
+            if first is None or (first and not order.is_sorted(rows[: first + _FIRST_MARKS])):
+                raise rows_changed()
 
     def _position(self, at: _PagerPosition, rows: Sequence[Row], index: int) -> _PagerPosition:
         """Just before `rows[index]`."""

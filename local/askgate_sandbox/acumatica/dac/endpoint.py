@@ -44,6 +44,8 @@ class DacApi:
         self.counts = True
         self.page_size: int | None = None
         self.page_cap: int | None = None
+        # If not 0, nothing is sorted, and the rows of each reply begin so many further on.
+        self.drift = 0
         self.needs_role = False
         self.utc_offset = 0
         self._company = company
@@ -98,7 +100,7 @@ class DacApi:
     ) -> dict[str, Any]:
         query = reading.query(dac, options)
         skip, top = query.number("$skip") or 0, query.number("$top")
-        rows = query.rows(turn=self._reads[dac])
+        rows = query.rows(self._reads[dac], self.drift)
         self._reads[dac] += 1
         wanted = rows[skip : None if top is None else skip + top]
         page = wanted[: self.page_size]

@@ -39,6 +39,8 @@ class EntityApi:
         self.view_only: dict[str, set[str]] = defaultdict(set, bob={"Customer", "SalesOrder"})
         self.order: Literal["keys", "arbitrary", "unstable"] = "keys"
         self.page_cap: int | None = None
+        # Each list begins `drift` records further on than the last one, at `start`.
+        self.drift = self.start = 0
         self.ignores_filters = False
         self.heeds_preconditions = True
         # Raise it to end every API session, and with them the ids of lines that have no NoteID.

@@ -47,6 +47,8 @@ class Instance(Protocol):
     view_only: dict[str, set[str]]
     order: Literal["keys", "arbitrary", "unstable"]
     page_cap: int | None
+    drift: int
+    start: int
     ignores_filters: bool
     heeds_preconditions: bool
     session: int
@@ -119,6 +121,8 @@ class Exchange:
             rows.sort(key=lambda row: row["id"])
         elif api.order == "unstable":
             api.random.shuffle(rows)
+        start, api.start = api.start % (len(rows) or 1), api.start + api.drift
+        rows = rows[start:] + rows[:start]
         skip, top = int(options.get("$skip", 0)), int(options.get("$top", len(rows)))
         page = enumerate(rows[skip : skip + min(top, api.page_cap or top)], skip + 1)
         return json_response([self._shown(row, "list", number) for number, row in page])

@@ -116,6 +116,7 @@ class DacSource:
             SortOrder(self._order),
             is_by_keys,
             self._key_filter(request) if is_by_keys else None,
+            fetch_reversed=self._request(self._order, [f"{key} desc" for key in self._order]).fetch,
         )
         span = await pager.read(after, limit, deadline)
         if IS_NET_INCOME in needed:

@@ -438,7 +438,16 @@ Resources:
                 - ec2:AssignPrivateIpAddresses
                 - ec2:UnassignPrivateIpAddresses
               Resource: "*"
-            - !Ref AWS::NoValue
+            # Lambda deletes the interfaces with this role, some time after SubnetIds was cleared.
+            # A request from a function's own code carries this key, and so gains nothing here.
+            - Effect: Allow
+              Action:
+                - ec2:DescribeNetworkInterfaces
+                - ec2:DescribeSubnets
+                - ec2:DeleteNetworkInterface
+                - ec2:UnassignPrivateIpAddresses
+              Resource: "*"
+              Condition: {"Null": {lambda:SourceFunctionArn: "true"}}
 
   # ---- State. A new logical ID or key would replace these, and sign everybody out ----------------
 

@@ -97,6 +97,16 @@ def test_no_parameter_can_replace_what_sign_ins_rest_on():
     assert resources["EncryptionSecret"]["DeletionPolicy"] == "RetainExceptOnCreate"
 
 
+def test_lambda_alone_may_delete_its_interfaces_once_the_subnets_are_cleared():
+    policy = template.document()["Resources"]["RuntimePolicy"]["Properties"]["PolicyDocument"]
+    condition, _, outside = policy["Statement"][-1]["Fn::If"]
+
+    assert condition == "InVpc"
+    assert {"ec2:DescribeNetworkInterfaces", "ec2:DeleteNetworkInterface"} <= set(outside["Action"])
+    assert "ec2:CreateNetworkInterface" not in outside["Action"]
+    assert outside["Condition"] == {"Null": {"lambda:SourceFunctionArn": "true"}}
+
+
 def test_a_custom_domain_disables_the_apis_own_address():
     api = template.document()["Resources"]["Api"]["Properties"]
 

@@ -701,6 +701,8 @@ Resources:
       MemorySize: !Ref MemorySize
       EphemeralStorage: {Size: 4096}
       Timeout: 900
+      # Overlapping scans make a chain longer than Lambda's 16 links. Each scan ends in two hours.
+      RecursiveLoop: Allow
       Layers: [!Ref SqlLayer]
       Environment:
         Variables:
@@ -876,6 +878,8 @@ Resources:
       MemorySize: !Ref MemorySize
       EphemeralStorage: {Size: 4096}
       Timeout: 900
+      # Overlapping scans make a chain longer than Lambda's 16 links. Each scan ends in two hours.
+      RecursiveLoop: Allow
       Layers: [!Ref SqlLayer]
       Environment:
         Variables:
@@ -995,7 +999,7 @@ Resources:
   GatewayErrorsAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
-      AlarmDescription: A function does not start, crashes or times out, or a sign-in cannot be checked.
+      AlarmDescription: A function does not start, crashes or times out, or a sign-in cannot be checked. Run the saved query "Crashes".
       Namespace: AWS/ApiGateway
       MetricName: 5xx
       Dimensions: [{Name: ApiId, Value: !Ref Api}]
@@ -1030,6 +1034,53 @@ Resources:
       Namespace: askgate
       MetricName: RegistryBuildFailures
       Dimensions: [{Name: stack, Value: !Ref AWS::StackName}]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      Threshold: 1
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref Alarms]
+
+  SilentWorkersAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: A user waited for a scan whose worker died or never started. Run the saved queries "Background scans" and "Crashes". If nothing crashed, raise the account's Lambda concurrency.
+      Namespace: askgate
+      MetricName: SilentWorkers
+      Dimensions: [{Name: stack, Value: !Ref AWS::StackName}]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      Threshold: 1
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref Alarms]
+
+  AcumaticaDroppedEventsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Condition: AcumaticaOn
+    Properties:
+      AlarmDescription: Lambda gave up on a background scan of Acumatica. Run the saved queries "Crashes" and "Faults".
+      Namespace: AWS/Lambda
+      MetricName: AsyncEventsDropped
+      Dimensions: [{Name: FunctionName, Value: !Ref AcumaticaWorkerFunction}]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      Threshold: 1
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref Alarms]
+
+  DataverseDroppedEventsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Condition: DataverseOn
+    Properties:
+      AlarmDescription: Lambda gave up on a background scan of Dataverse. Run the saved queries "Crashes" and "Faults".
+      Namespace: AWS/Lambda
+      MetricName: AsyncEventsDropped
+      Dimensions: [{Name: FunctionName, Value: !Ref DataverseWorkerFunction}]
       Statistic: Sum
       Period: 300
       EvaluationPeriods: 1
@@ -1114,6 +1165,27 @@ Resources:
         | display @timestamp, message, fault, store, reason, trace_id, @message
         | sort @timestamp desc
 
+  # These lines are Lambda's own, and not JSON. The log stream's name says which function it was.
+  CrashesQuery:
+    Type: AWS::Logs::QueryDefinition
+    Properties:
+      Name: !Sub ${AWS::StackName}/Crashes
+      LogGroupNames: [!Ref FunctionLogs]
+      QueryString: |
+        filter @message like /Status: (error|timeout)|Task timed out|^\[ERROR\]/
+        | display @timestamp, @logStream, @message
+        | sort @timestamp desc
+
+  ScansQuery:
+    Type: AWS::Logs::QueryDefinition
+    Properties:
+      Name: !Sub ${AWS::StackName}/Background scans
+      LogGroupNames: [!Ref FunctionLogs]
+      QueryString: |
+        filter message in ["background_scan", "worker_silent"]
+        | display @timestamp, message, family, user, outcome, row_count, duration_ms, trace_id
+        | sort @timestamp desc
+
   RegistryQuery:
     Type: AWS::Logs::QueryDefinition
     Properties:
@@ -1164,10 +1236,11 @@ Resources:
               ["AWS/ApiGateway", "5xx", "ApiId", "${Api}"],
               ["askgate/${AWS::StackName}", "Throttles"]]}},
           {"type": "metric", "width": 12, "height": 6, "properties": {
-            "title": "Background scans that ended", "region": "${AWS::Region}", "stat": "Sum", "period": 300,
+            "title": "Background scans that ended or stalled", "region": "${AWS::Region}", "stat": "Sum", "period": 300,
             "metrics": [
               ["askgate", "BackgroundScans", "stack", "${AWS::StackName}"],
-              ["askgate", "BackgroundScanFailures", "stack", "${AWS::StackName}"]]}},
+              ["askgate", "BackgroundScanFailures", "stack", "${AWS::StackName}"],
+              ["askgate", "SilentWorkers", "stack", "${AWS::StackName}"]]}},
           {"type": "metric", "width": 12, "height": 6, "properties": {
             "title": "Rows read in the background", "region": "${AWS::Region}", "stat": "Sum", "period": 300,
             "metrics": [["askgate", "BackgroundRows", "stack", "${AWS::StackName}"]]}},

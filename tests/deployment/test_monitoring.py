@@ -22,6 +22,7 @@ QUERY_WORDS = {
     "by",
     "and",
     "in",
+    "like",
     "asc",
     "desc",
 }
@@ -39,7 +40,7 @@ def widgets():
 @pytest.fixture
 def a_bad_day(connect, stack, erp, wire, aws_wire, monkeypatch, log, capsys, clock, sign_in):
     """One of everything that an operator is told about."""
-    add_numbers(erp, 600, seconds_per_row=0.044)
+    add_numbers(erp, 1200, seconds_per_row=0.044)
     ana = connect(STACK_NAME="prod", ACUMATICA_MAX_PER_MINUTE="5")
     ana.call(LIST)
     ana.call(CLEAR)
@@ -57,7 +58,11 @@ def a_bad_day(connect, stack, erp, wire, aws_wire, monkeypatch, log, capsys, clo
     oauth.callback("dave")
     oauth.callback("ana")
     clock.advance(60)
-    step(sign_in(STACK_NAME="prod"))
+    waiting = sign_in(STACK_NAME="prod")
+    cursor = step(waiting)["nextCursor"]
+    stack.events.clear()
+    clock.advance(200)
+    step(waiting, cursor)
     erp.users["ana"].denied.add("Numbers")
     run_workers(stack)
 
@@ -94,7 +99,7 @@ def test_every_saved_query_names_events_and_fields_that_are_logged(a_bad_day, lo
         events = re.search(r"message (?:= ['\"]\w+|in \[.*?\])", query)
         named = set(re.findall(r"['\"](\w+)", events[0])) if events else set()
         lines = [line for line in log if not named or line["message"] in named]
-        fields = set(re.findall(r"(?<![@\w])\w+", re.sub(r"['\"].*?['\"]", "", query)))
+        fields = set(re.findall(r"(?<![@\w])\w+", re.sub(r"['\"].*?['\"]|/.*/", "", query)))
         aliases = set(re.findall(r" as (\w+)", query))
         assert named <= {line["message"] for line in lines}, query
         assert fields - QUERY_WORDS - aliases <= {key for line in lines for key in line}, query
@@ -112,3 +117,29 @@ def test_the_throttle_alarm_counts_fields_that_the_access_log_has():
         metric["MetricNamespace"],
         metric["MetricName"],
     )
+
+
+def test_every_saved_query_that_an_alarm_names_exists():
+    saved = {q["Name"]["Fn::Sub"].split("/")[1] for q in properties("AWS::Logs::QueryDefinition")}
+    advice = " ".join(alarm["AlarmDescription"] for alarm in properties("AWS::CloudWatch::Alarm"))
+
+    assert {"Crashes", "Background scans"} <= set(re.findall(r'"(.*?)"', advice)) <= saved
+
+
+@pytest.mark.parametrize(
+    ("line", "is_crash"),
+    [
+        (
+            "REPORT RequestId: 1\tDuration: 9 ms\tStatus: error\tError Type: Runtime.OutOfMemory",
+            True,
+        ),
+        ("REPORT RequestId: 1\tDuration: 900000.00 ms\tStatus: timeout", True),
+        ("[ERROR] SettingsError: TIME_ZONE: must be a name", True),
+        ("REPORT RequestId: 1\tDuration: 9 ms\tMax Memory Used: 90 MB", False),
+        ('{"level":"ERROR","message":"server_fault"}', False),
+    ],
+)
+def test_the_query_for_crashes_finds_lambdas_own_lines(line, is_crash):
+    query = template.document()["Resources"]["CrashesQuery"]["Properties"]["QueryString"]
+
+    assert bool(re.search(re.search("/(.*)/", query)[1], line)) == is_crash

@@ -22,6 +22,7 @@ class Metric(StrEnum):
     BACKGROUND_SCANS = "BackgroundScans"
     BACKGROUND_SCAN_FAILURES = "BackgroundScanFailures"
     BACKGROUND_ROWS = "BackgroundRows"
+    SILENT_WORKERS = "SilentWorkers"
     REGISTRY_BUILDS = "RegistryBuilds"
     REGISTRY_BUILD_FAILURES = "RegistryBuildFailures"
 

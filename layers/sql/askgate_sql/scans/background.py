@@ -9,6 +9,8 @@ from askgate.context import Context
 from askgate.errors import Refusal, StateUnavailable
 from askgate.state import functions
 from askgate.tables.source import TableSpec
+from askgate.telemetry import metrics
+from askgate.telemetry.logs import logger
 from askgate_sql.engine.messages import MAX_TABLES
 from askgate_sql.scans.kept_rows import KeptRows, Manifest
 from askgate_sql.scans.scan import Job, Scan
@@ -20,11 +22,30 @@ MAX_SCANS_PER_USER = MAX_TABLES
 _SILENCE_SECONDS = 150
 # But it is silent while it joins a scan's parts. The smallest function does so at least this fast.
 _JOINED_BYTES_PER_SECOND = 4_000_000
+# After so many, the calls that come with the cursor read on, and wait for no further worker.
+_MAX_SILENT_WORKERS = 2
 
 
-def can_hand_over(context: Context[Any]) -> bool:
+def can_hand_over(context: Context[Any], scan: Scan) -> bool:
     """In bearer mode the worker would need a copy of the caller's token."""
-    return bool(context.caller.sign_in and sql_settings(context).worker_function)
+    has_worker = bool(context.caller.sign_in and sql_settings(context).worker_function)
+    return has_worker and scan.silent_workers < _MAX_SILENT_WORKERS
+
+
+def take_back(context: Context[Any], scan: Scan) -> None:
+    """Take a scan from its worker, if it has one. Lambda may drop an event without a word."""
+    if scan.job is None:
+        return
+    scan.silent_workers = 1 if scan.job.worked_at else scan.silent_workers + 1
+    scan.job = None
+    metrics.record(metrics.Metric.SILENT_WORKERS)
+    logger.warning(
+        "worker_silent",
+        family=context.family,
+        user=context.caller.user,
+        row_count=scan.tally.rows,
+        trace_id=context.trace_id,
+    )
 
 
 def running_jobs(manifest: Manifest) -> list[Scan]:

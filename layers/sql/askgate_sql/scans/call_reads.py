@@ -49,9 +49,12 @@ class CallReads:
     async def suspend(self) -> bool:
         """Save every scan. Returns whether a worker now has those that are unfinished."""
         await asyncio.gather(*map(self._start_saving, self.readers.values()))
-        left = {key: self._specs[key] for key, r in self.readers.items() if r.scan.is_running}
-        can_go_on = left and background.can_hand_over(self._context)
-        return bool(can_go_on) and background.hand_over(self._context, self._kept, left)
+        left = {
+            key: self._specs[key]
+            for key, reader in self.readers.items()
+            if reader.scan.is_running and background.can_hand_over(self._context, reader.scan)
+        }
+        return bool(left) and background.hand_over(self._context, self._kept, left)
 
     async def close(self) -> None:
         """A save that fails or takes too long is given up, and so is the hold on its scan."""
@@ -75,7 +78,7 @@ class CallReads:
                     if file := await reader.whole():
                         return file
             except TimeoutError:
-                if not (self._pages_read or background.can_hand_over(self._context)):
+                if not (self._pages_read or background.can_hand_over(self._context, scan)):
                     raise  # It had the whole call, so another would end the same way.
                 break
         return None
@@ -85,7 +88,11 @@ class CallReads:
         if self.wait_seconds or not self._pages_read:
             return bool(seconds) and not self.wait_seconds
         is_hopeless = (reader.scan.seconds_left or 0) > 2 * seconds
-        if is_hopeless and reader.pages_read > 1 and background.can_hand_over(self._context):
+        if (
+            is_hopeless
+            and reader.pages_read > 1
+            and background.can_hand_over(self._context, reader.scan)
+        ):
             return False
         return reader.scan.sizer.has_time(seconds)
 
@@ -114,7 +121,7 @@ class CallReads:
     async def _save(self, reader: ScanReader) -> None:
         await reader.store()
         # A scan that the worker is to have stays held until then, or a waiting call would take it.
-        if reader.scan.is_finished or not background.can_hand_over(self._context):
+        if reader.scan.is_finished or not background.can_hand_over(self._context, reader.scan):
             reader.scan.held_until = 0
         self._kept.save(reader.scan)
 

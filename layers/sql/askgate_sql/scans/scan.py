@@ -12,7 +12,7 @@ from askgate_sql.scans.page_sizer import PageSizer
 from askgate_sql.scans.spot_check import KeySample
 from askgate_sql.snapshots.snapshot import Tally
 
-# An unfinished scan ends after this. A chain of workers must stay under Lambda's 16 links.
+# An unfinished scan ends after this. That also ends its chain of workers, which Lambda does not.
 MAX_SECONDS = 2 * 3600
 # However briefly rows are kept, a finished scan waits this long for its own question.
 _WAITING_SECONDS = 15 * 60
@@ -84,6 +84,8 @@ class Scan(msgspec.Struct):
     version: int = 0
     saved_at: float = 0
     joined_with: set[str] = set()
+    # How many workers in a row never came, or died.
+    silent_workers: int = 0
 
     @property
     def is_finished(self) -> bool:

@@ -178,8 +178,8 @@ class Supply:
         is_abandoned = scan.is_held and scan.holder == container
         if not scan.is_running or (background.is_being_read(scan, manifest) and not is_abandoned):
             return scan, is_reused, False
-        scan.holder = container
-        scan.held_until, scan.job = clock.now() + self._context.deadline.remaining, None
+        background.take_back(self._context, scan)
+        scan.holder, scan.held_until = container, clock.now() + self._context.deadline.remaining
         put(manifest, scan)
         return manifest[scan.id], is_reused, True
 

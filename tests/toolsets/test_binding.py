@@ -48,6 +48,13 @@ def test_false_and_zero_are_values(crm):
     }
 
 
+def test_a_filler_counts_as_left_out_only_where_it_cannot_be_meant(crm):
+    client = crm.serve(one_tool(search(filters=["status", "balance"], fields=["name"])))
+
+    assert client.call("find", limit=0, status="{}", balance="{}", name={}) == client.call("find")
+    assert client.refusal("find", name="{}")["error"] == "invalid_arguments"
+
+
 def test_two_search_arguments_must_both_match(crm):
     client = crm.serve(one_tool(search(fields=["name", "email"])))
     assert ids(client.call("find", name="acme", email="logistics")) == [43]

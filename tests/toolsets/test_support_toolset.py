@@ -76,7 +76,7 @@ def test_an_invented_argument_is_refused_with_the_accepted_ones(bob, crm):
         {"page": -1},
         {"page": 1.5},
         {"page": "1e999999"},
-        {"limit": 0},
+        {"limit": -1},
         {"limit": True},
         {"limit": "5&page=9"},
     ],

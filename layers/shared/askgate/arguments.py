@@ -35,8 +35,18 @@ class Arguments(BaseModel):
         return _portable_schema(cls)
 
     @classmethod
+    def is_filler(cls, name: str, value: Any) -> bool:
+        """Some clients send 0 or {} for an argument left out. Either may also be a meant value."""
+        declared = cls.input_schema()["properties"][name]
+        if is_empty_object(value):
+            # For an inquiry's parameters, {} means "at their defaults".
+            return declared["type"] != "object" and name != "parameters"
+        return declared.get("minimum", 0) > 0 and str(value).strip() in ("0", "0.0")
+
+    @classmethod
     def read(cls, given: Mapping[str, Any]) -> Self:
-        declared = cls.input_schema()["properties"]
+        schema = cls.input_schema()
+        declared = schema["properties"]
         if unknown := [name for name in given if name not in declared]:
             raise Refusal(
                 Code.UNKNOWN_ARGUMENTS,
@@ -51,6 +61,7 @@ class Arguments(BaseModel):
             name: _in_declared_form(value, declared[name]["type"])
             for name, value in given.items()
             if not is_blank(value)
+            and (name in schema.get("required", ()) or not cls.is_filler(name, value))
         }
         try:
             return cls.model_validate(values)
@@ -65,6 +76,10 @@ def invalid_arguments(problem: str) -> Refusal:
 def is_blank(value: object) -> bool:
     """Several clients send null or "" for an argument that the model left out."""
     return value is None or (isinstance(value, str) and not value.strip())
+
+
+def is_empty_object(value: object) -> bool:
+    return value == {} or (isinstance(value, str) and value.strip() == "{}")
 
 
 def _in_declared_form(value: Any, json_type: str) -> Any:

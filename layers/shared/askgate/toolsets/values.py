@@ -9,7 +9,7 @@ from typing import Annotated, Any, ClassVar, Self
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, create_model
 
 from askgate import exactjson
-from askgate.arguments import Arguments, invalid_arguments
+from askgate.arguments import Arguments, invalid_arguments, is_empty_object
 from askgate.odata.scalars import Unreadable, read_moment
 from askgate.toolsets.formats import ScalarType
 
@@ -130,10 +130,20 @@ class SavedArguments(Arguments):
     @classmethod
     def read(cls, given: Mapping[str, Any]) -> Self:
         # As text, {"$gt": 5} would match nothing, which would pass for an answer.
-        for name in cls.inputs:
-            if isinstance(given.get(name), dict):
+        for name, declared in cls.inputs.items():
+            value = given.get(name)
+            is_object = isinstance(value, dict) or (
+                is_empty_object(value) and not declared.required
+            )
+            if is_object and (declared.required or not cls.is_filler(name, value)):
                 raise invalid_arguments(f"{name}: takes a plain value, not an object.")
         return super().read(given)
+
+    @classmethod
+    def is_filler(cls, name: str, value: Any) -> bool:
+        """Where any text will do, "{}" may be meant, and leaving it out would widen the query."""
+        takes_any_text = cls.inputs[name].type == "string" and not cls.inputs[name].choices
+        return not (takes_any_text and isinstance(value, str)) and super().is_filler(name, value)
 
     def given(self, zone: tzinfo | None) -> dict[str, Value]:
         """The values by argument name, with defaults. `false` and `0` are values."""

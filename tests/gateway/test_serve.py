@@ -44,12 +44,14 @@ def test_serve_runs_the_handlers_and_passes_their_log_on(erp, wire, tmp_path):
             with ThreadPoolExecutor() as callers:
                 seen = list(callers.map(branches, ["ana", "bob"]))
             statuses = [http.get(path).status_code for path in ("/mcp", "/dataverse/mcp", "/")]
+            too_long = McpClient(http, "/mcp", "x" * 10_240).post("tools/list")
     finally:
         serve.send_signal(signal.SIGTERM)
         output, _ = serve.communicate(timeout=30)
 
     assert seen == [{"EAST", "GULF", "WEST"}, {"WEST"}]
     assert statuses == [405, 404, 404]
+    assert too_long.status_code == 431
     lines = [json.loads(line) for line in output.splitlines()]
     assert {line["user"] for line in lines if line.get("message") == "call"} == {"ana", "bob"}
     assert serve.returncode == 0

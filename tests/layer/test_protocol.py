@@ -30,6 +30,36 @@ def test_one_warm_container_serves_every_revision_in_turn(ana):
     assert ana.request("tools/list")["cacheScope"] == "private"
 
 
+@pytest.mark.parametrize("offered", [MODERN, "2099-01-01"])
+def test_a_handshake_that_offers_a_newer_revision_in_its_header_too_is_countered(ana, offered):
+    hello = {"capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+    params, headers = {"protocolVersion": offered, **hello}, {"MCP-Protocol-Version": offered}
+    ana.revision = HANDSHAKE_REVISIONS[-1]
+
+    reply = ana.post("initialize", params, headers).json()
+
+    assert reply["result"]["protocolVersion"] == HANDSHAKE_REVISIONS[-1]
+
+
+@pytest.mark.parametrize("revision", ["2025-11-25", MODERN])
+@pytest.mark.parametrize("accept", [None, "", "text/event-stream"])
+def test_a_client_need_not_say_that_it_accepts_json(ana, accept, revision):
+    def rewrite(request):
+        del request.headers["Accept"]
+        request.headers.update({} if accept is None else {"Accept": accept})
+
+    ana.revision, ana.http.event_hooks = revision, {"request": [rewrite]}
+
+    assert ana.tools()
+
+
+@pytest.mark.parametrize(("revision", "code"), [("2025-11-25", -32002), (MODERN, -32602)])
+def test_an_unknown_resource_gets_the_code_of_the_clients_revision(ana, revision, code):
+    ana.revision = revision
+
+    assert ana.post("resources/read", {"uri": "ui://nothing"}).json()["error"]["code"] == code
+
+
 def test_every_tool_states_the_three_hints_that_chatgpt_wants(ana):
     stated = {
         (hints["readOnlyHint"], hints["destructiveHint"], hints["openWorldHint"])
@@ -147,7 +177,27 @@ def test_arguments_are_read_as_clients_really_send_them(ana):
     assert ana.call(RUN, inquiryName="Vendors", topN=" 100", **blanks) == clean
 
 
-@pytest.mark.parametrize("top", [0, -1, 1.5, "many", True, [1]])
+@pytest.mark.parametrize(("zero", "nothing"), [(0, "{}"), (0.0, {}), ("0", " {} ")])
+def test_a_filler_that_cannot_be_meant_counts_as_left_out(ana, zero, nothing):
+    texts = ("filterExpression", "selectFields", "orderBy", "cursor", "format")
+    fillers = {"topN": zero, **dict.fromkeys(texts, nothing)}
+
+    assert ana.call(RUN, inquiryName="Vendors", **fillers) == ana.call(RUN, inquiryName="Vendors")
+
+
+def test_empty_parameters_still_mean_the_defaults(connect, erp):
+    erp["Vendors"].parameters = (Parameter("Least", "Decimal"),)
+    ana = connect(ACUMATICA_GI_PARAMETERS="true")
+
+    assert ana.call(RUN, inquiryName="Vendors", parameters="{}")["recordsReturned"] == 8
+    assert "parameter" in ana.refusal(RUN, inquiryName="Vendors")["error"]
+
+
+def test_empty_parameters_suit_an_inquiry_that_has_none(ana):
+    assert ana.call(RUN, inquiryName="Vendors", parameters="{}")["recordsReturned"] == 8
+
+
+@pytest.mark.parametrize("top", [-1, 1.5, "many", True, False, [1]])
 def test_a_bad_value_names_its_argument(ana, top):
     refusal = ana.refusal(RUN, inquiryName="Vendors", topN=top)
 

@@ -3,12 +3,9 @@
 import re
 from collections.abc import Mapping
 from functools import partial
-from typing import Any, Generic
+from typing import Generic
 
-from mcp.server.lowlevel import Server
-from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.responses import JSONResponse, Response
-from starlette.types import Message
 
 from askgate.auth.identity import Authenticator, Credential
 from askgate.context import Context, SystemT
@@ -17,14 +14,16 @@ from askgate.server.audit import count_upstream_trouble
 from askgate.server.connect_page import connect_page, is_from_a_person, no_endpoint_page
 from askgate.server.lambda_http import HttpRequest, LambdaHandler, http_error, lambda_handler
 from askgate.server.origins import AllowedOrigins, preflight
-from askgate.server.protocol import EXCHANGE, Exchange, build_server
+from askgate.server.protocol import build_server
+from askgate.server.transport import serve
 from askgate.state.platform import Platform
 from askgate.telemetry import metrics
 from askgate.telemetry.logs import logger
 from askgate.tools import Endpoint
 
-# Visible ASCII only, since in bearer mode the token goes into a header of ours.
-_BEARER = re.compile(r"\s*bearer +([!-~]{1,16384})\s*", re.IGNORECASE | re.ASCII)
+# Visible ASCII only, since in bearer mode the token goes into a header of ours. API Gateway limits
+# its length.
+_BEARER = re.compile(r"\s*bearer +([!-~]+)\s*", re.IGNORECASE | re.ASCII)
 _MAX_LOGGED_CHARS = 300
 
 
@@ -74,7 +73,7 @@ class Family(Generic[SystemT]):
         if http.method != "POST":
             return http_error(405, "method_not_allowed", "Use POST.", allow="POST")
         try:
-            return await _serve(self._servers[request.path], request, await self._admit(request))
+            return await serve(self._servers[request.path], request, await self._admit(request))
         except Unauthenticated as error:
             return self._challenge(request, error)
         except Refusal as refusal:
@@ -128,26 +127,3 @@ class Family(Generic[SystemT]):
             problem=problem,
             trace_id=request.trace_id,
         )
-
-
-async def _serve(server: Server[Any], request: HttpRequest, context: Context[Any]) -> Response:
-    exchange, response = Exchange(context), Response()
-    unread = [{"type": "http.request", "body": await request.http.body()}]
-
-    async def receive() -> Message:
-        return unread.pop() if unread else await request.http.receive()
-
-    async def collect(message: Message) -> None:
-        if message["type"] == "http.response.start":
-            response.status_code = message["status"]
-            response.raw_headers = list(message.get("headers", []))
-        else:
-            response.body = b"".join((response.body, message.get("body", b"")))
-
-    # A manager runs only once, so each invocation needs its own.
-    manager = StreamableHTTPSessionManager(server, stateless=True, json_response=True)
-    async with manager.run():
-        await manager.handle_request({**request.http.scope, EXCHANGE: exchange}, receive, collect)
-    if exchange.signed_out:
-        raise exchange.signed_out
-    return response

@@ -19,6 +19,8 @@ from askgate_sandbox.server import LoopbackServer
 # What a worker needs of this machine in order to start, and to reach a real system.
 _INHERITED = {"PATH", "PYTHONPATH", "SYSTEMROOT", "SSL_CERT_FILE", "SSL_CERT_DIR"}
 _INHERITED |= {"HTTPS_PROXY", "NO_PROXY"}
+# API Gateway's quota for the request line and the headers' values together.
+_MAX_HEADER_BYTES = 10_240
 
 
 class StackError(Exception):
@@ -35,6 +37,9 @@ class Gateway:
         await response(scope, receive, send)
 
     async def _respond(self, request: Request) -> Response:
+        line = request.scope["raw_path"] + request.scope["query_string"]
+        if len(line) + sum(len(value) for _, value in request.headers.raw) > _MAX_HEADER_BYTES:
+            return JSONResponse({"message": "Request Header Fields Too Large"}, 431)
         for pool in self.pools:
             for route in pool.function.routes:
                 if route.takes(request.method, request.scope["path"]):

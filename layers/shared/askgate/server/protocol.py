@@ -11,6 +11,7 @@ from mcp_types.version import is_version_at_least
 
 from askgate import __version__, exactjson
 from askgate.arguments import invalid_arguments
+from askgate.codes import Cause, Code, cause_of
 from askgate.context import Context, UserAnswer
 from askgate.errors import NeedsAnswer, Refusal, Unauthenticated
 from askgate.results import render_refusal
@@ -21,8 +22,10 @@ EXCHANGE = "askgate.exchange"
 _APPS_EXTENSION = "io.modelcontextprotocol/ui"
 # Hosts differ in what they do if a view does not say.
 _VIEW_META = {"ui": {"prefersBorder": True}}
-# Earlier revisions ask over an open connection, which a stateless server does not have.
-_FIRST_STATELESS_ELICITATION = "2026-07-28"
+_FIRST_STATELESS = "2026-07-28"
+# The stateless revisions retired this number, so the SDK has no name for it.
+_RESOURCE_NOT_FOUND = -32002
+_NO_SUCH_RESOURCE = (Code.UNKNOWN_RESOURCE, Code.UNKNOWN_TABLE, Code.UNKNOWN_PUBLISHER)
 _QUESTION = "confirm"
 _LONGEST_PROMPT_ARGUMENT = 200
 
@@ -152,7 +155,7 @@ class _Handlers:
             mime_type, text = await read_resource(exchange.context, self.endpoint, params.uri)
         except Refusal as refusal:
             data = {**refusal.body(), "uri": params.uri}
-            raise MCPError(types.INVALID_PARAMS, refusal.problem, data) from None
+            raise MCPError(_resource_error(request, refusal), refusal.problem, data) from None
         except Unauthenticated as error:
             raise _sign_out(exchange, error) from None
         meta = _VIEW_META if self.endpoint.view_at(params.uri) else None
@@ -211,14 +214,25 @@ async def _arguments(request: _Request) -> dict[str, Any]:
     return message["params"].get("arguments") or {}
 
 
+def _resource_error(request: _Request, refusal: Refusal) -> int:
+    if cause_of(refusal.code) in (Cause.UPSTREAM, Cause.ASKGATE):
+        return types.INTERNAL_ERROR
+    if refusal.code in _NO_SUCH_RESOURCE and not _is_stateless(request):
+        return _RESOURCE_NOT_FOUND
+    return types.INVALID_PARAMS
+
+
+def _is_stateless(request: _Request) -> bool:
+    return is_version_at_least(request.protocol_version, _FIRST_STATELESS)
+
+
 def _user_answer(request: _Request, params: types.CallToolRequestParams) -> UserAnswer | None:
     capabilities = request.session.client_capabilities
     modes = capabilities.elicitation if capabilities else None
     # A capability that names no mode means forms.
     has_forms = modes is not None and (modes.form is not None or modes.url is None)
-    if not (
-        has_forms and is_version_at_least(request.protocol_version, _FIRST_STATELESS_ELICITATION)
-    ):
+    # Earlier revisions ask over an open connection, which a stateless server does not have.
+    if not (has_forms and _is_stateless(request)):
         return None
     answer = (params.input_responses or {}).get(_QUESTION)
     if isinstance(answer, types.ElicitResult):

@@ -17,6 +17,7 @@ from askgate_cli.main import app
 from askgate_sandbox.wire import Wire
 
 _VARIABLES = ("URL", "TENANT", "CANARY_GI", "CLIENT_ID", "CLIENT_SECRET", "TOKEN")
+_FUNCTIONS = {"mcp": "AcumaticaFunction", "dataverse": "DataverseFunction"}
 
 
 def askgate(*arguments, **environ):
@@ -78,7 +79,7 @@ class Front:
         await response(scope, receive, send)
 
     def _invoke(self, request):
-        name = "AcumaticaFunction" if request.url.path.startswith("/mcp") else "OauthFunction"
+        name = _FUNCTIONS.get(request.url.path.split("/")[1], "OauthFunction")
         if name not in self._containers:
             self._containers[name] = self._stack.start(name, **self.settings)
         return self._containers[name].handle_request(request)

@@ -1,5 +1,6 @@
 """`askgate doctor`."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -43,6 +44,15 @@ def doctor(
             help="The saved queries and models, if not in toolsets/.", envvar="TOOLSETS_DIR"
         ),
     ] = None,
+    report_path: Annotated[
+        Path | None,
+        typer.Option(
+            "--report",
+            metavar="FILE",
+            help="Also write a report that you can share: it holds no row, amount, name, address "
+            "or token. Nothing is sent.",
+        ),
+    ] = None,
 ) -> None:
     """Check an endpoint as a client meets it, and say what to fix. Exits with 1 on a failure.
 
@@ -57,17 +67,23 @@ def doctor(
     from askgate_cli.doctor.examination import Examination, planned_instance, planned_walk
     from askgate_cli.doctor.parameter_trial import Trial
     from askgate_cli.doctor.report import Report
+    from askgate_cli.doctor.report_file import written_at_the_end
 
+    report = Report(typer.echo, is_for_file=report_path is not None)
+    folder = toolsets or (_TOOLSETS if _TOOLSETS.is_dir() else None)
+    choices = Choices(Trial(inquiry and inquiry.strip(), parameters), timing, folder)
     try:
         walk = planned_walk(url, profile, sign_in, ask_gate=acumatica)
         erp = (acumatica_url, tenant, canary, client_id, redirect_port)
         instance = planned_instance(*erp) if acumatica else None
+        with written_at_the_end(report_path, report.outcomes) if report_path else nullcontext():
+            Examination(walk, instance, choices).run(report)
     except CommandFailed as failure:
         typer.echo(str(failure), err=True)
         raise typer.Exit(1) from None
-    report = Report(typer.echo)
-    folder = toolsets or (_TOOLSETS if _TOOLSETS.is_dir() else None)
-    choices = Choices(Trial(inquiry and inquiry.strip(), parameters), timing, folder)
-    Examination(walk, instance, choices).run(report)
+    if report_path:
+        typer.echo(
+            f"The report is in {report_path}. Nothing was sent. Read it before you share it."
+        )
     if report.failed:
         raise typer.Exit(1)

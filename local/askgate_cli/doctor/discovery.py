@@ -10,6 +10,7 @@ from mcp.client.oauth import Challenge
 
 from askgate.auth.audiences import METADATA_PATH
 from askgate.settings import checked_base_url
+from askgate_cli.doctor.checks import Check
 from askgate_cli.doctor.remote import GREETING, Remote, json_object, unexpected
 from askgate_cli.doctor.report import Failure, Report
 
@@ -34,38 +35,38 @@ class Discovered:
 
 
 def discover(remote: Remote, report: Report, *, has_token: bool) -> Discovered:
-    response = remote.post("Endpoint", "initialize", GREETING)
+    response = remote.post(Check.ENDPOINT, "initialize", GREETING)
     if "result" in json_object(response):
         raise Failure(
-            "Endpoint",
+            Check.ENDPOINT,
             "It answers without a token, which askgate never does.",
             "Check that this URL is askgate's, and that no proxy adds a token for everybody.",
+            status=response.status_code,
         )
     if response.status_code != 401:
-        raise unexpected("Endpoint", response)
-    report.ok("Endpoint", "It asks for a token (HTTP 401).")
+        raise unexpected(Check.ENDPOINT, response)
+    report.ok(Check.ENDPOINT, "It asks for a token (HTTP 401).")
     _check_get(remote, report)
 
     challenge = _challenge(response, report)
     named = challenge.resource_metadata_url if challenge else None
     parts = urlsplit(remote.url)
     root = f"{parts.scheme}://{parts.netloc}{METADATA_PATH}"
-    if not named and remote.send("Discovery", "GET", root + parts.path).status_code != 200:
+    if not named and remote.send(Check.DISCOVERY, "GET", root + parts.path).status_code != 200:
         if challenge is None and not has_token:
             problem = "Neither a header nor /.well-known tells a client where to sign in."
-            raise Failure("Discovery", problem, f"{_ROUTE_FIX} {BEARER_FIX}")
-        report.ok(
-            "Mode", "Bearer. It offers no sign-in, so clients must send the upstream's token."
-        )
+            raise Failure(Check.DISCOVERY, problem, f"{_ROUTE_FIX} {BEARER_FIX}")
+        finding = "Bearer. It offers no sign-in, so clients must send the upstream's token."
+        report.ok(Check.MODE, finding)
         return Discovered("bearer")
 
     issuers = []
     if named:
-        issuers.append(_issuer(remote, report, "Discovery by the header", named))
-    issuers.append(_issuer(remote, report, "Discovery without the header", root + parts.path))
-    if remote.send("Discovery at the root", "GET", root).status_code != 200:
+        issuers.append(_issuer(remote, report, Check.DISCOVERY_BY_HEADER, named))
+    issuers.append(_issuer(remote, report, Check.DISCOVERY_WITHOUT_HEADER, root + parts.path))
+    if remote.send(Check.DISCOVERY_AT_ROOT, "GET", root).status_code != 200:
         problem = f"There is nothing at {root}, where clients that ignore the path look."
-        report.warn("Discovery at the root", problem, _ROUTE_FIX)
+        report.warn(Check.DISCOVERY_AT_ROOT, problem, _ROUTE_FIX)
     named_issuers = dict.fromkeys(filter(None, issuers))
     servers = [_authorization_server(remote, report, issuer) for issuer in named_issuers]
     return Discovered("oauth", servers[0] if servers else None)
@@ -82,28 +83,29 @@ def _check_get(remote: Remote, report: Report) -> None:
         answer = "no answer"
     if answer != "HTTP 405":
         fix = "Let GET reach askgate, which answers 405. Clients then stop asking for a stream."
-        report.warn("GET", f"A request for a stream got {answer}.", fix)
+        report.warn(Check.STREAM, f"A request for a stream got {answer}.", fix)
 
 
 def _challenge(response: httpx.Response, report: Report) -> Challenge | None:
-    check = "Challenge header"
+    check = Check.CHALLENGE_HEADER
     names = sorted((name for name in response.headers if name.endswith(_HEADER)), key=len)
     fix = (
         "A gateway or proxy in front of askgate does this. Let it pass the header on if you can. "
         "Until then, clients depend on discovery without the header."
     )
     if not names:
-        report.warn(check, "The 401 has no WWW-Authenticate.", fix)
+        report.warn(check, "The 401 has no WWW-Authenticate.", fix, cause="absent")
         return None
     if names[0] == _HEADER:
         report.ok(check, "WWW-Authenticate arrives under its own name.")
     else:
-        report.warn(check, f"WWW-Authenticate arrives as {names[0]}, which clients ignore.", fix)
+        problem = f"WWW-Authenticate arrives as {names[0]}, which clients ignore."
+        report.warn(check, problem, fix, cause="renamed")
     as_meant = httpx2.Response(401, headers={_HEADER.encode(): response.headers[names[0]].encode()})
     return Challenge.from_response(as_meant, str(response.url))
 
 
-def _issuer(remote: Remote, report: Report, check: str, url: str) -> str | None:
+def _issuer(remote: Remote, report: Report, check: Check, url: str) -> str | None:
     """The authorization server that a protected resource's metadata names."""
     metadata = _document(remote, report, check, url)
     match metadata:
@@ -115,14 +117,14 @@ def _issuer(remote: Remote, report: Report, check: str, url: str) -> str | None:
                 return issuer
             problem = f"{url} describes {resource}, and clients refuse any but {remote.url}."
             fix = "Give clients exactly that URL, or set PUBLIC_URL to the address that they use."
-            report.fail(check, problem, fix)
+            report.fail(check, problem, fix, cause="mismatch")
         case _:
             report.fail(check, f"{url} lacks resource or authorization_servers.", _OWN_SERVER_FIX)
     return None
 
 
 def _authorization_server(remote: Remote, report: Report, issuer: str) -> dict[str, Any] | None:
-    check = "Authorization server"
+    check = Check.AUTHORIZATION_SERVER
     if not _is_safe(report, check, issuer):
         return None
     parts = urlsplit(issuer)
@@ -146,20 +148,22 @@ def _authorization_server(remote: Remote, report: Report, issuer: str) -> dict[s
     return metadata
 
 
-def _document(remote: Remote, report: Report, check: str, url: str) -> dict[str, Any] | None:
+def _document(remote: Remote, report: Report, check: Check, url: str) -> dict[str, Any] | None:
     if not _is_safe(report, check, url):
         return None
     response = remote.send(check, "GET", url)
     if response.status_code == 200 and (metadata := json_object(response)):
         return metadata
-    report.fail(check, f"{url} gave HTTP {response.status_code} and no metadata.", _ROUTE_FIX)
+    problem = f"{url} gave HTTP {response.status_code} and no metadata."
+    report.fail(check, problem, _ROUTE_FIX, status=response.status_code)
     return None
 
 
-def _is_safe(report: Report, check: str, url: str) -> bool:
+def _is_safe(report: Report, check: Check, url: str) -> bool:
     try:
         checked_base_url(url)
     except ValueError as error:
-        report.fail(check, f"The server names {url}, which {error}.", "Correct PUBLIC_URL.")
+        problem = f"The server names {url}, which {error}."
+        report.fail(check, problem, "Correct PUBLIC_URL.", cause="unsafe_url")
         return False
     return True

@@ -21,10 +21,12 @@ from askgate_acumatica.entities.schema.documents import (
     read_swagger,
 )
 from askgate_acumatica.settings import EntitySettings
+from askgate_cli.doctor.checks import Check
 from askgate_cli.doctor.erp_session import Session, step_deadline, told
+from askgate_cli.doctor.facts import Facts, Version, of_refusal
 from askgate_cli.doctor.report import Failure, Report, counted
 
-_ENDPOINT, _READABLE, _WRITABLE = "Entity endpoint", "Entities", "Writable"
+_ENDPOINT, _READABLE, _WRITABLE = Check.ENTITY_ENDPOINT, Check.ENTITIES, Check.WRITABLE
 
 
 async def check_entities(session: Session, url: str, tenant: str, report: Report) -> None:
@@ -34,7 +36,9 @@ async def check_entities(session: Session, url: str, tenant: str, report: Report
         lists = EntitySettings.model_validate(given)
     except ValidationError as error:
         fix = "Correct it. With this value the function does not start."
-        raise Failure(_READABLE, describe_faults(error) + ".", fix) from None
+        raise Failure(
+            _READABLE, describe_faults(error) + ".", fix, cause="invalid_setting"
+        ) from None
     if not lists.acumatica_entities:
         if lists.acumatica_writable or lists.acumatica_writes_enabled:
             problem = "Writing is set up, but no entity is readable, so no record tool exists."
@@ -60,6 +64,10 @@ class _Checks:
             urlencode({"company": tenant}, quote_via=quote),
         )
         fix = "Set ACUMATICA_ENDPOINT_NAME and ACUMATICA_ENDPOINT_VERSION."
+        facts: Facts = {
+            "version": Version(self.lists.acumatica_endpoint_version),
+            "is_default_endpoint": self.lists.acumatica_endpoint_name.casefold() == "default",
+        }
         try:
             schema = read_swagger(await self._get(f"{self.root}/swagger.json?{query}"))
         except ErrorReply as error:
@@ -68,11 +76,14 @@ class _Checks:
             problem = (
                 f"There is no endpoint {endpoint}. The instance has {await self._endpoints()}."
             )
-            raise Failure(_ENDPOINT, problem, fix) from None
+            raise Failure(_ENDPOINT, problem, fix, **facts | {"cause": "absent"}) from None
         except ValueError:
-            raise Failure(_ENDPOINT, f"{endpoint} has no schema that can be read.", fix) from None
+            problem = f"{endpoint} has no schema that can be read."
+            raise Failure(_ENDPOINT, problem, fix, **facts | {"cause": "unreadable"}) from None
         defined = counted(len(schema.forms), "entity", "entities")
-        self.report.ok(_ENDPOINT, f"{endpoint} defines {defined}, in contract {schema.contract}.")
+        finding = f"{endpoint} defines {defined}, in contract {schema.contract}."
+        facts |= {"contract": schema.contract, "entities": len(schema.forms)}
+        self.report.ok(_ENDPOINT, finding, **facts)
         return schema
 
     def readable(self, gate: EntityGate) -> None:
@@ -81,17 +92,20 @@ class _Checks:
             # A misspelled exclusion leaves exposed what it was meant to bar.
             if not names.matches(entry.removeprefix("-"), schema.types):
                 fix = _respell(entry.removeprefix("-"), list(schema.forms), "ACUMATICA_ENTITIES")
-                self.report.fail(entry, "The endpoint has no such entity.", fix)
+                problem = "The endpoint has no such entity."
+                self.report.fail(Check.ENTITY.titled(entry), problem, fix, cause="absent")
         for entry in self.lists.acumatica_entity_keys:
             found = names.matches(entry.partition("=")[0], schema.forms)
             if not found or not self._built(gate, found[0], {}).keys:
                 problem = "The endpoint has no such entity, or it lacks one of these fields."
-                self.report.fail(entry, problem, "Correct ACUMATICA_ENTITY_KEYS.")
+                fix = "Correct ACUMATICA_ENTITY_KEYS."
+                self.report.fail(Check.ENTITY_KEYS.titled(entry), problem, fix)
         if security := list(filter(replace(gate, readable=("*",)).bars, exposed)):
             problem = f"{', '.join(security)} can be read, and is about users or roles."
             self.report.warn(_READABLE, problem, "Take it off the list, unless that is meant.")
         elif exposed:
-            self.report.ok(_READABLE, f"{counted(len(exposed), 'entity', 'entities')} can be read.")
+            finding = f"{counted(len(exposed), 'entity', 'entities')} can be read."
+            self.report.ok(_READABLE, finding, entities=len(exposed))
         else:
             self.report.fail(_READABLE, "The list exposes nothing.", "Correct ACUMATICA_ENTITIES.")
 
@@ -100,22 +114,27 @@ class _Checks:
         named = {*gate.readable, *map(_entity_of, gate.writable)}
         entities = {}
         for name in (name for name in gate.exposed() if names.matches(name, named)):
+            check = Check.ENTITY.titled(name)
             try:
                 custom = read_custom_fields(await self._get(f"{self.root}/{name}/$adHocSchema"))
             except (UpstreamFailure, ValueError) as error:
                 entities[name] = self._built(gate, name, None)
                 why = told(error) if isinstance(error, UpstreamFailure) else ""
+                facts = (
+                    of_refusal(error) if isinstance(error, Refusal) else Facts(cause="unreadable")
+                )
                 fix = f"Check your rights on {gate.schema.forms[name].screen}, and its feature."
-                self.report.warn(name, f"You could not open it. {why}", fix)
+                self.report.warn(check, f"You could not open it. {why}", fix, **facts)
                 continue
             entity = entities[name] = self._built(gate, name, custom)
             if entity.keys or entity.is_inquiry:
                 self.report.ok(
-                    name, f"You may open it. Keys: {'/'.join(entity.key_names) or 'none'}."
+                    check, f"You may open it. Keys: {'/'.join(entity.key_names) or 'none'}."
                 )
             else:
                 problem = "Its keys are not known, so records go by id and none can be created."
-                self.report.warn(name, problem, "State them in ACUMATICA_ENTITY_KEYS.")
+                fix = "State them in ACUMATICA_ENTITY_KEYS."
+                self.report.warn(check, problem, fix, cause="no_keys")
         return entities
 
     def writable(self, gate: EntityGate, entities: dict[str, Entity]) -> None:
@@ -124,7 +143,7 @@ class _Checks:
             found = names.matches(_entity_of(entry), entities)
             fault = _fault_of(entry, entities[found[0]]) if found else _UNREADABLE
             if fault:
-                self.report.fail(entry, *fault)
+                self.report.fail(_WRITABLE.titled(entry), *fault)
                 faults += 1
         if is_on != bool(gate.writable):
             fix = "Writing needs both ACUMATICA_WRITES_ENABLED and ACUMATICA_WRITABLE."

@@ -13,15 +13,18 @@ from askgate_acumatica.inquiries.schema.metadata import Metadata
 from askgate_acumatica.odata import Rejected, Source
 from askgate_cli.acumatica_tenant import tenant_conflict
 from askgate_cli.doctor.books import check_books
+from askgate_cli.doctor.checks import Check
 from askgate_cli.doctor.entities import check_entities
 from askgate_cli.doctor.erp_session import Session, step_deadline, told
-from askgate_cli.doctor.erp_sign_in import SIGN_IN, Credentials, acumatica_token
+from askgate_cli.doctor.erp_sign_in import Credentials, acumatica_token
 from askgate_cli.doctor.exposure import check_gate, check_inquiries, read_registry
+from askgate_cli.doctor.facts import of_refusal
 from askgate_cli.doctor.metrics import check_model_before_deploy
 from askgate_cli.doctor.parameter_trial import Trial, check_parameters
 from askgate_cli.doctor.report import Failure, Report, counted
 from askgate_cli.doctor.saved_queries import check_saved_queries
 from askgate_cli.doctor.speed import check_count, check_speed
+from askgate_cli.doctor.traits import note_release
 
 _REACH_FIX = "Check ACUMATICA_URL, and that Acumatica is up and can be reached from here."
 
@@ -53,6 +56,8 @@ async def check_erp(
 ) -> None:
     """`listed` is what the server lists, if that is known."""
     upstream = AcumaticaUpstream()
+    if report.is_for_file:
+        await note_release(upstream, instance.url, report)
     try:
         async with acumatica_token(upstream, instance.url, instance.credentials, report) as token:
             own_tenant = await _check_user(upstream, instance, token, report)
@@ -78,9 +83,10 @@ async def check_erp(
                 await asyncio.to_thread(check_model_before_deploy, *trial)
     except Unauthenticated:
         fix = "Get a new token with the scopes api and openid. One lasts an hour."
-        raise Failure(SIGN_IN, "Acumatica does not accept the token.", fix) from None
+        problem = "Acumatica does not accept the token."
+        raise Failure(Check.ACUMATICA_SIGN_IN, problem, fix, status=401) from None
     except UpstreamFailure as failure:
-        raise Failure("Acumatica", told(failure), _REACH_FIX) from None
+        raise Failure(Check.ACUMATICA, told(failure), _REACH_FIX, **of_refusal(failure)) from None
 
 
 async def _check_user(upstream: Upstream, instance: Instance, token: str, report: Report) -> str:
@@ -91,7 +97,8 @@ async def _check_user(upstream: Upstream, instance: Instance, token: str, report
         raise Unauthenticated
     match reply.json() if reply.status == 200 else None:
         case {"sub": str(subject)}:
-            report.ok(SIGN_IN, f"You are {subject}. What follows holds for this user's rights.")
+            finding = f"You are {subject}. What follows holds for this user's rights."
+            report.ok(Check.ACUMATICA_SIGN_IN, finding)
             return subject.rpartition("@")[2]
     raise reply.unusable()
 
@@ -105,15 +112,18 @@ async def _check_tenant(
         if isinstance(error, Rejected) and error.status not in (403, 404):
             raise
         raise Failure(
-            "Tenant",
+            Check.TENANT,
             f"Acumatica serves you no inquiries for the tenant '{instance.tenant}'.",
             f"Set ACUMATICA_TENANT to the tenant's login name. You signed in to '{own_tenant}'. "
             "The token needs the scope api, and Acumatica must be 2024 R2 or later.",
+            status=error.status if isinstance(error, Rejected) else 401,
         ) from None
     except ValueError:
-        raise Failure("Tenant", "What came as $metadata is something else.", _REACH_FIX) from None
+        problem = "What came as $metadata is something else."
+        raise Failure(Check.TENANT, problem, _REACH_FIX, cause="unreadable") from None
     served = counted(len(metadata.names), "inquiry", "inquiries")
-    report.ok("Tenant", f"'{instance.tenant}' serves {served} over OData.")
+    finding = f"'{instance.tenant}' serves {served} over OData."
+    report.ok(Check.TENANT, finding, inquiries=len(metadata.names))
     return metadata
 
 
@@ -121,10 +131,10 @@ def _check_own_tenant(instance: Instance, own_tenant: str, report: Report) -> No
     """Acumatica serves the inquiries of the URL's tenant, whichever the token is of."""
     fix = "Register the application in the tenant that askgate reads, or correct ACUMATICA_TENANT."
     if conflict := tenant_conflict(instance.credentials.client_id, instance.tenant):
-        report.fail("Client ID", conflict, fix)
+        report.fail(Check.CLIENT_ID, conflict, fix)
     elif own_tenant.casefold() != instance.tenant.casefold():
         problem = f"Your token is of the tenant '{own_tenant}', and not of '{instance.tenant}'."
-        report.warn("Client ID", problem, fix)
+        report.warn(Check.CLIENT_ID, problem, fix)
 
 
 async def _check_canary(session: Session, canary: str, report: Report) -> None:
@@ -140,6 +150,6 @@ async def _check_canary(session: Session, canary: str, report: Report) -> None:
             fix = "Import MCPAccess.xml (`askgate acumatica-setup`), or set ACUMATICA_CANARY_GI."
         else:
             problem, fix = told(failure), f"Open {canary} in Acumatica, and see that it runs."
-        report.fail("Canary", problem, fix)
+        report.fail(Check.CANARY, problem, fix, **of_refusal(failure))
     else:
-        report.ok("Canary", f"You may read {canary}.")
+        report.ok(Check.CANARY, f"You may read {canary}.")

@@ -15,6 +15,7 @@ from askgate.codes import Code
 from askgate.deadline import Deadline
 from askgate.errors import Refusal, Unauthenticated
 from askgate.upstream import Request, Upstream
+from askgate_cli.doctor.checks import Check
 from askgate_cli.doctor.remote import TIMEOUT_SECONDS
 from askgate_cli.doctor.report import Failure, Report
 from askgate_oauth.steps import OauthError
@@ -22,8 +23,8 @@ from askgate_oauth.upstream.acumatica import acumatica_issuer
 from askgate_oauth.upstream.issuer import LOGGED_OUT
 from askgate_oauth.upstream.login import Login
 
-SIGN_IN = "Acumatica sign-in"
 WAIT_SECONDS = 300
+_CHECK = Check.ACUMATICA_SIGN_IN
 # Without offline_access, so that nothing outlives the run.
 _SCOPES = "api openid profile"
 
@@ -60,7 +61,9 @@ async def acumatica_token(
     finally:
         if await issuer.log_out(token, _deadline()) not in LOGGED_OUT:
             problem = "The logout failed, so this run holds an API session of the licence."
-            report.warn("Licence seat", problem, "Wait for it to expire before you run this again.")
+            report.warn(
+                Check.LICENCE_SEAT, problem, "Wait for it to expire before you run this again."
+            )
 
 
 async def _sign_in(login: Login, port: int) -> str:
@@ -72,11 +75,12 @@ async def _sign_in(login: Login, port: int) -> str:
         code = await login.code(answer, _deadline())
         return (await login.tokens(code, _deadline())).access
     except (OauthError, Unauthenticated) as error:
-        raise Failure(SIGN_IN, str(error), f"Check ACUMATICA_CLIENT_ID. {registered}") from None
+        fix = f"Check ACUMATICA_CLIENT_ID. {registered}"
+        raise Failure(_CHECK, str(error), fix, cause="refused") from None
     except Refusal as refusal:
         if refusal.code not in (Code.MISCONFIGURED, Code.API_LOGIN_LIMIT):
             raise
-        raise Failure(SIGN_IN, refusal.reason, refusal.action) from None
+        raise Failure(_CHECK, refusal.reason, refusal.action, code=refusal.code) from None
 
 
 def _deadline() -> Deadline:
@@ -89,9 +93,10 @@ async def _check_provider(upstream: Upstream, url: str) -> None:
     reply = await upstream.send(discovery, _deadline())
     if reply.status != 200:
         raise Failure(
-            SIGN_IN,
+            _CHECK,
             f"{discovery.url} gave HTTP {reply.status}.",
             "ACUMATICA_URL is the instance's address, with its folder and without a page.",
+            status=reply.status,
         )
 
 
@@ -117,7 +122,7 @@ async def _answer_from_browser(link: str, state: str, port: int, registered: str
     except OSError as error:
         problem = f"Cannot listen on port {port}: {error.strerror}."
         fix = "Give another --redirect-port, and register its redirect URI too."
-        raise Failure(SIGN_IN, problem, fix) from None
+        raise Failure(_CHECK, problem, fix, cause="port_in_use") from None
     print(f"Sign in to Acumatica at {link}\n{registered}", file=sys.stderr)
     with server:
         # Some browsers return only when they are closed.
@@ -127,5 +132,6 @@ async def _answer_from_browser(link: str, state: str, port: int, registered: str
             await asyncio.to_thread(server.handle_request)
     if not answer:
         problem = "The browser did not come back."
-        raise Failure(SIGN_IN, problem, f"Check ACUMATICA_CLIENT_ID. {registered}")
+        fix = f"Check ACUMATICA_CLIENT_ID. {registered}"
+        raise Failure(_CHECK, problem, fix, cause="no_answer")
     return answer

@@ -11,10 +11,12 @@ from askgate.settings import acumatica_instance
 from askgate_cli.auth import CommandFailed
 from askgate_cli.auth.profiles import Profile
 from askgate_cli.auth.sign_in import endpoint_url, given_token
+from askgate_cli.doctor.checks import Check
 from askgate_cli.doctor.endpoint import Walk, check_endpoint
 from askgate_cli.doctor.erp import Choices, Instance, check_erp
-from askgate_cli.doctor.erp_sign_in import SIGN_IN, Credentials
+from askgate_cli.doctor.erp_sign_in import Credentials
 from askgate_cli.doctor.report import Failure, Report
+from askgate_cli.doctor.traits import note_settings
 
 
 @dataclass(frozen=True)
@@ -29,14 +31,15 @@ class Examination:
             try:
                 check_endpoint(self.walk, self.choices.toolsets, report)
             except Failure as failure:
-                report.fail(*failure.args)
+                report.stopped_by(failure)
         if self.instance:
             report.heading(f"Acumatica at {self.instance.url}")
+            note_settings(report)
             listed = self.walk.listed if self.walk else None
             try:
                 asyncio.run(check_erp(self._signed(self.instance), self.choices, listed, report))
             except Failure as failure:
-                report.fail(*failure.args)
+                report.stopped_by(failure)
         report.summary()
 
     def _signed(self, instance: Instance) -> Instance:
@@ -48,10 +51,11 @@ class Examination:
         if credentials.client_id and credentials.client_secret:
             return instance
         raise Failure(
-            SIGN_IN,
+            Check.ACUMATICA_SIGN_IN,
             "There is no way to sign in. askgate's own tokens do not open Acumatica.",
             "Set ACUMATICA_CLIENT_ID and ACUMATICA_CLIENT_SECRET to sign in through the browser, "
             "or put an Acumatica access token in ACUMATICA_TOKEN.",
+            cause="no_credentials",
         )
 
     def _takes_acumatica_tokens(self) -> bool:

@@ -9,7 +9,9 @@ from askgate_acumatica.inquiries.registry.model import Registry, assemble
 from askgate_acumatica.inquiries.schema.metadata import Metadata
 from askgate_acumatica.odata import Row
 from askgate_cli.acumatica_setup import designs
+from askgate_cli.doctor.checks import Check
 from askgate_cli.doctor.erp_session import Session, told
+from askgate_cli.doctor.facts import Facts, of_refusal
 from askgate_cli.doctor.report import Report, counted
 
 _WITHOUT = {
@@ -36,24 +38,27 @@ async def read_registry(session: Session, metadata: Metadata, report: Report) ->
         return assemble(inquiries, fields or [], parameters or [], lambda title: "")
     except ValueError:
         problem = "Its LineNbr or SortOrder is not a whole number."
-        report.fail(feeds.FIELDS.name, problem, _import_fix(feeds.FIELDS))
+        name, fix = feeds.FIELDS.name, _import_fix(feeds.FIELDS)
+        report.fail(Check.FEED.titled(name), problem, fix, feed=name, cause="unreadable")
         return None
 
 
 async def _rows(
     session: Session, feed: feeds.Feed, metadata: Metadata, report: Report
 ) -> list[Row] | None:
+    check = Check.FEED.titled(feed.name)
     try:
         rows = await session.feed(feed)
     except feeds.FeedUnreadable as unreadable:
         rights = "Give the role of askgate's users View Only rights on its screen."
         note = report.fail if feed is feeds.INQUIRIES else report.warn
         problem = f"{unreadable} Without it, {_WITHOUT[feed]}."
-        note(feed.name, problem, rights if unreadable.denied else _import_fix(feed))
+        fix = rights if unreadable.denied else _import_fix(feed)
+        note(check, problem, fix, feed=feed.name, cause="denied" if unreadable.denied else "absent")
         return None
     except UpstreamFailure as failure:
         fix = f"Check that the customization is published. {_import_fix(feed)}"
-        report.fail(feed.name, told(failure), fix)
+        report.fail(check, told(failure), fix, **of_refusal(failure) | {"feed": feed.name})
         return None
 
     declaration = metadata.find(feed.name)
@@ -64,9 +69,10 @@ async def _rows(
             _WITHOUT_COLUMN.get(c, "") for c in lacking if feed is not feeds.PARAMETERS
         )
         problem = " ".join([f"It lacks {', '.join(lacking)}.", *filter(None, effects)])
-        report.warn(feed.name, problem, _import_fix(feed))
+        report.warn(check, problem, _import_fix(feed), feed=feed.name, missing_fields=lacking)
     else:
-        report.ok(feed.name, f"{counted(len(rows), 'row')}, with every column that askgate reads.")
+        finding = f"{counted(len(rows), 'row')}, with every column that askgate reads."
+        report.ok(check, finding, feed=feed.name)
     return rows
 
 
@@ -77,24 +83,26 @@ def _import_fix(feed: feeds.Feed) -> str:
 def check_gate(gate: Gate, metadata: Metadata, listed: set[str] | None, report: Report) -> None:
     exposed = gate.exposed()
     if gate.registry is None:
-        report.skip("Gate", "What is tagged could not be read.")
+        report.skip(Check.GATE, "What is tagged could not be read.")
         return
     if not exposed:
         report.warn(
-            "Gate",
+            Check.GATE,
             "No inquiry is tagged. Until one has been, any can be run by its name, unless "
             "ACUMATICA_GATE=required.",
             "Tick Exposed to MCP and Expose via OData on Generic Inquiry (SM208000).",
+            inquiries=0,
         )
     else:
-        report.ok("Gate", f"{counted(len(exposed), 'inquiry is', 'inquiries are')} exposed.")
+        finding = f"{counted(len(exposed), 'inquiry is', 'inquiries are')} exposed."
+        report.ok(Check.GATE, finding, inquiries=len(exposed))
     if listed is None:
         return
     # Whether the server lists those with parameters depends on a setting that is not known here.
     due = {t for t in exposed if not why_unrunnable(t, gate.registry[t], metadata.find(t), False)}
     if differing := sorted((due - listed) | (listed - set(exposed))):
         report.warn(
-            "Server's list",
+            Check.SERVER_LIST,
             f"It disagrees with the tags about {_named(differing)}.",
             "Call acumatica_clear_cache. If that does not help, the server reads another tenant.",
         )
@@ -109,7 +117,7 @@ def check_gate(gate: Gate, metadata: Metadata, listed: set[str] | None, report: 
         why = " ".join(
             f"{reason} {_named(titles)}." for reason, titles in reasons.items() if titles
         )
-        report.ok("Server's list", f"It has {len(listed)} of those {len(exposed)}. {why}")
+        report.ok(Check.SERVER_LIST, f"It has {len(listed)} of those {len(exposed)}. {why}")
 
 
 def _named(titles: list[str]) -> str:
@@ -126,19 +134,27 @@ def check_inquiries(gate: Gate, metadata: Metadata, report: Report) -> list[Inqu
     designed = any(listing.design is not None for listing in registry.values())
     for title in titles:
         listing, declaration = registry[title], metadata.find(title)
+        check = Check.INQUIRY.titled(title)
         if refusal := why_unrunnable(title, listing, declaration, parameters_on=True):
             tasks = (each.task for each in refusal.advice if isinstance(each, AdministratorTask))
-            report.fail(title, refusal.problem, " ".join(tasks))
+            report.fail(check, refusal.problem, " ".join(tasks), code=refusal.code)
             continue
         assert declaration is not None
         runnable.append(inquiry := join(title, listing, declaration))
+        facts: Facts = {
+            "declares_dates": declaration.tells_dates,
+            "columns": len(inquiry.columns),
+            "unmatched_columns": sum(column.design is None for column in inquiry.columns),
+            "parameters": len(inquiry.parameters),
+        }
         if not inquiry.unaligned:
-            report.ok(title, "Its columns align with its design.")
+            report.ok(check, "Its columns align with its design.", **facts)
         elif not designed:
-            report.skip(title, f"It cannot be aligned until {feeds.FIELDS.name} is mended.")
+            why = f"It cannot be aligned until {feeds.FIELDS.name} is mended."
+            report.skip(check, why, **facts)
         else:
             captions = ", ".join(inquiry.to_caption)
             problem = "Some descriptions and calculated flags are withheld."
             mend = f" columnsToCaption: {captions}." if captions else ""
-            report.warn(title, problem + mend, inquiry.unaligned)
+            report.warn(check, problem + mend, inquiry.unaligned, **facts | {"cause": "unaligned"})
     return runnable

@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from askgate.settings import LOOPBACK_HOSTS
+from askgate_cli.doctor.checks import Check
 from askgate_cli.doctor.remote import GREETING, Remote, json_object
 from askgate_cli.doctor.report import Report
 
@@ -20,7 +21,8 @@ _ASKED_HEADERS = ("authorization", "content-type", "mcp-protocol-version")
 class HostedClient:
     """A client that runs on its maker's servers. `document` is its metadata, if one for all."""
 
-    name: str
+    name: Check
+    sign_in: Check
     origin: str
     user_agent: str
     redirect_uri: str
@@ -29,14 +31,16 @@ class HostedClient:
 
 CLIENTS = (
     HostedClient(
-        "Claude",
+        Check.CLAUDE,
+        Check.CLAUDE_SIGN_IN,
         "https://claude.ai",
         "Claude-User",
         "https://claude.ai/api/mcp/auth_callback",
         "https://claude.ai/oauth/mcp-oauth-client-metadata",
     ),
     HostedClient(
-        "ChatGPT",
+        Check.CHATGPT,
+        Check.CHATGPT_SIGN_IN,
         "https://chatgpt.com",
         "openai-mcp/1.0.0",
         "https://chatgpt.com/connector_platform_oauth_redirect",
@@ -51,10 +55,11 @@ def check_requests(remote: Remote, report: Report) -> None:
         status = remote.post(client.name, "initialize", GREETING, headers=headers).status_code
         if status != 401:
             problem = f"A call with {sent} gets HTTP {status} and not 401, so it cannot connect."
-            report.warn(client.name, problem, _FRONT_FIX)
+            report.warn(client.name, problem, _FRONT_FIX, status=status)
         elif not _passes_preflight(remote, client, headers):
             problem = f"A preflight from {client.origin} is refused, so its pages cannot call."
-            report.warn(client.name, problem, f"Let OPTIONS reach askgate. {_FRONT_FIX}")
+            fix = f"Let OPTIONS reach askgate. {_FRONT_FIX}"
+            report.warn(client.name, problem, fix, cause="preflight_refused")
         else:
             report.ok(client.name, f"A call with {sent} is asked for a token.")
 
@@ -77,7 +82,7 @@ def check_first_steps(remote: Remote, server: Mapping[str, Any], report: Report)
     """Each client's sign-in, as far as it goes without a person. `server` is its metadata."""
     uses_documents = server.get("client_id_metadata_document_supported") is True
     for client in CLIENTS:
-        check = f"{client.name}'s sign-in"
+        check = client.sign_in
         if not _registers(remote, server, client, check, report):
             continue
         if not (uses_documents and client.document and _is_hosted(remote.url)):
@@ -90,6 +95,7 @@ def check_first_steps(remote: Remote, server: Mapping[str, Any], report: Report)
                 f"With its metadata document as client ID, the consent page gives HTTP {status}.",
                 f"If the oauth function's log says that {client.document} could not be fetched, "
                 "set OAUTH_CLIENT_DOCUMENTS=false. Clients then register instead.",
+                status=status,
             )
 
 
@@ -99,7 +105,7 @@ def _is_hosted(url: str) -> bool:
 
 
 def _registers(
-    remote: Remote, server: Mapping[str, Any], client: HostedClient, check: str, report: Report
+    remote: Remote, server: Mapping[str, Any], client: HostedClient, check: Check, report: Report
 ) -> bool:
     metadata = {
         "client_name": f"askgate doctor, as {client.name}",
@@ -116,12 +122,14 @@ def _registers(
             check,
             f"Its registration gets HTTP {reply.status_code}. {said}",
             f"If {client.name} should connect, add {host} to OAUTH_REDIRECT_HOSTS.",
+            cause="refused",
+            status=reply.status_code,
         )
     return reply.is_success
 
 
 def _consent_status(
-    remote: Remote, server: Mapping[str, Any], client: HostedClient, check: str
+    remote: Remote, server: Mapping[str, Any], client: HostedClient, check: Check
 ) -> int:
     asked = {
         "response_type": "code",

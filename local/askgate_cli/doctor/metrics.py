@@ -5,7 +5,7 @@ import shutil
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import ROUND_HALF_UP, Decimal
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,11 +17,14 @@ from askgate import exactjson
 from askgate.codes import Code
 from askgate.toolsets.findings import Findings, Severity
 from askgate_cli.check import configured_masker
+from askgate_cli.doctor.checks import Check, TitledCheck
+from askgate_cli.doctor.facts import of_answer
 from askgate_cli.doctor.remote import TIMEOUT_SECONDS, Remote
 from askgate_cli.doctor.report import Failure, Report
 from askgate_sql.metrics.aggregates import formula_of
 from askgate_sql.metrics.files import FOLDER, operator_files
-from askgate_sql.metrics.model import Check, Dataset, Model
+from askgate_sql.metrics.model import Check as ModelCheck
+from askgate_sql.metrics.model import Dataset, Model
 from askgate_sql.metrics.request import MAX_DIMENSIONS
 
 QUERY_TOOLS = {"acumatica": "acumatica_query_metrics", "dataverse": "query_metrics"}
@@ -68,7 +71,9 @@ def local_function(
             with local_stack(own, 0, log) as gateway, httpx.Client(timeout=TIMEOUT_SECONDS) as http:
                 yield _asker(Remote(http, f"{gateway.url}/mcp"), token, tool)
         except StackError as error:
-            raise Failure("Model", str(error), "Correct that setting.") from None
+            raise Failure(
+                Check.MODEL, str(error), "Correct that setting.", cause="invalid_setting"
+            ) from None
 
 
 def _own_model(system: str, folder: Path, report: Report) -> Model | None:
@@ -82,7 +87,8 @@ def _own_model(system: str, folder: Path, report: Report) -> Model | None:
     if model or faults:
         report.heading(f"The model in {folder / FOLDER}")
     if faults:
-        report.fail("Model files", str(faults[0]), f"Run `askgate check {folder}` to see all.")
+        fix = f"Run `askgate check {folder}` to see all."
+        report.fail(Check.MODEL_FILES, str(faults[0]), fix)
     return None if faults else model
 
 
@@ -94,7 +100,7 @@ def _asker(remote: Remote, token: str, tool: str) -> Callable[..., Body]:
         while True:
             arguments["maxAgeSeconds"] = int(time.time() - started) + 1
             result = remote.result(
-                "Model", "tools/call", {"name": tool, "arguments": arguments}, token
+                Check.MODEL, "tools/call", {"name": tool, "arguments": arguments}, token
             )
             body: Body = {"error": "", "problem": f"{tool} gave no answer."}
             with suppress(LookupError, TypeError, ValueError):
@@ -126,10 +132,12 @@ class _Trial:
             )
             if answer.get("error") in (Code.UNKNOWN_TOOL, Code.UNKNOWN_METRIC):
                 problem = f"The server does not have the metric {metric.name}."
-                self.report.fail("Model", problem, "Deploy the model, or turn on what it needs.")
+                fix = "Deploy the model, or turn on what it needs."
+                self.report.fail(Check.MODEL, problem, fix, **of_answer(answer))
                 return
-            if self._passes(f"Metric {metric.name}", answer):
-                self.report.ok(f"Metric {metric.name}", _totals(answer, metric.name))
+            titled = Check.METRIC.titled(f"Metric {metric.name}")
+            if self._passes(titled, answer):
+                self.report.ok(titled, _totals(answer, metric.name))
                 if len(formula.datasets) == 1:
                     working.setdefault(formula.datasets[0], metric.name)
         for dataset, name in working.items():
@@ -137,9 +145,7 @@ class _Trial:
         reached = {each for dataset in working for each in model.reached(dataset)}
         for dataset in model.datasets.values():
             if dataset not in reached and not dataset.where.is_shipped:
-                self.report.skip(
-                    f"Dataset {dataset.name}", "No working metric of one table uses it."
-                )
+                self.report.skip(_check_of(dataset), "No working metric of one table uses it.")
         for check in (each for each in model.checks.values() if not each.where.is_shipped):
             self._compare(check)
 
@@ -153,9 +159,9 @@ class _Trial:
             if "error" in answer and group[1:]:
                 groups += [[name] for name in group]
             else:
-                passed &= self._passes(f"Dataset {dataset.name}", answer, " and ".join(group))
+                passed &= self._passes(_check_of(dataset), answer, " and ".join(group))
         if passed:
-            self.report.ok(f"Dataset {dataset.name}", "Its fields work, and no key repeats.")
+            self.report.ok(_check_of(dataset), "Its fields work, and no key repeats.")
 
     def _fields(self, home: Dataset) -> Iterator[str]:
         for dataset in self.model.reached(home):
@@ -165,11 +171,13 @@ class _Trial:
                 names = names or [each.text for step in path[-1:] for each in step.to_columns[:1]]
                 yield from (f"{way}.{name}" for name in names)
 
-    def _compare(self, check: Check) -> None:
+    def _compare(self, check: ModelCheck) -> None:
         scope = {"filter": check.filter, "dates": check.dates, "periods": check.periods}
-        answer, name = self.ask(metrics=check.metric, **scope), f"Check {check.name}"
+        answer = self.ask(metrics=check.metric, **scope)
+        name = Check.MODEL_CHECK.titled(f"Check {check.name}")
         if "error" in answer:
-            self.report.fail(name, answer["problem"], f"Correct the check in {check.where}.")
+            fix = f"Correct the check in {check.where}."
+            self.report.fail(name, answer["problem"], fix, **of_answer(answer))
             return
         metric = self.model.metric(check.metric).name
         value, *others = (row[metric] for row in answer["totals"])
@@ -181,20 +189,27 @@ class _Trial:
             self.report.ok(name, f"{metric} is {check.equals:,f}, as expected.")
         else:
             fix = f"Drill into {metric} to find the difference, or correct {check.where}."
-            self.report.fail(name, f"{shown} It should be {check.equals:,f}.", fix)
+            self.report.fail(
+                name, f"{shown} It should be {check.equals:,f}.", fix, cause="mismatch"
+            )
 
-    def _passes(self, check: str, answer: Body, field: str = "") -> bool:
+    def _passes(self, check: TitledCheck, answer: Body, field: str = "") -> bool:
         """A warning that several metrics share is told once."""
         if "error" in answer:
             fix = "Correct the model, or the table."
             said = [answer["problem"], *(each["problem"] for each in answer.get("warnings", ()))]
-            self.report.fail(f"{check}, {field}" if field else check, " ".join(said), fix)
+            at_fault = replace(check, title=f"{check}, {field}") if field else check
+            self.report.fail(at_fault, " ".join(said), fix, **of_answer(answer))
         for warning in () if "error" in answer else answer.get("warnings", ()):
             if warning["problem"] not in self._told:
                 self._told.add(warning["problem"])
                 fix = "Answers will have this warning. Correct the rows or the model if you can."
-                self.report.warn(check, warning["problem"], fix)
+                self.report.warn(check, warning["problem"], fix, warnings=[str(warning["code"])])
         return "error" not in answer
+
+
+def _check_of(dataset: Dataset) -> TitledCheck:
+    return Check.DATASET.titled(f"Dataset {dataset.name}")
 
 
 def _rounded(value: int | Decimal, like: Decimal) -> Decimal:

@@ -6,7 +6,7 @@ that differ in one value alone. One of them must bring a row, and the other none
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
@@ -19,10 +19,12 @@ from askgate_acumatica.inquiries.parameters import Parameter, bind
 from askgate_acumatica.inquiries.registry.model import Listing
 from askgate_acumatica.inquiries.schema.metadata import Metadata
 from askgate_acumatica.odata import Rejected, Source
+from askgate_cli.doctor.checks import Check
 from askgate_cli.doctor.erp_session import Session, told
+from askgate_cli.doctor.facts import Facts, of_refusal
 from askgate_cli.doctor.report import Report
 
-_CHECK = "Parameters"
+_CHECK = Check.PARAMETERS
 _MOST_INQUIRIES = 3
 _MOST_VARIATIONS = 3
 # Within the range of SQL Server's smalldatetime, in which Acumatica keeps dates.
@@ -55,6 +57,7 @@ class _Outcome:
 
     applied: bool | None
     text: str
+    facts: Facts = field(default_factory=lambda: Facts(cause="not_proven"))
 
 
 async def check_parameters(
@@ -71,7 +74,8 @@ async def check_parameters(
     ]
     if not inquiries and trial.inquiry:
         problem = f"OData has no usable inquiry with parameters that is named '{trial.inquiry}'."
-        report.fail(_CHECK, problem, "Give its exact title, and tick its Expose via OData.")
+        fix = "Give its exact title, and tick its Expose via OData."
+        report.fail(_CHECK, problem, fix, cause="absent")
         return
     if not inquiries:
         report.skip(_CHECK, "No inquiry is known to be exposed with any. Name one with --inquiry.")
@@ -81,14 +85,17 @@ async def check_parameters(
     for inquiry in sorted(inquiries, key=_promise)[:_MOST_INQUIRIES]:
         outcome = await _try(session, inquiry, trial.values)
         if outcome.applied:
-            report.ok(_CHECK, f"{outcome.text} ACUMATICA_GI_PARAMETERS may be turned on.")
+            finding = f"{outcome.text} ACUMATICA_GI_PARAMETERS may be turned on."
+            report.ok(_CHECK, finding, applies_parameters=True)
             return
         outcomes.append(outcome)
     text = " ".join(outcome.text for outcome in outcomes)
-    if trial.inquiry or any(outcome.applied is False for outcome in outcomes):
-        report.fail(_CHECK, text, f"{_KEEP_OFF} {_CHOOSE}")
+    disproved = [outcome for outcome in outcomes if outcome.applied is False]
+    facts = disproved[0].facts | {"applies_parameters": False} if disproved else outcomes[0].facts
+    if trial.inquiry or disproved:
+        report.fail(_CHECK, text, f"{_KEEP_OFF} {_CHOOSE}", **facts)
     else:
-        report.warn(_CHECK, f"Nothing is proven. {text}", f"{_KEEP_OFF} {_CHOOSE}")
+        report.warn(_CHECK, f"Nothing is proven. {text}", f"{_KEEP_OFF} {_CHOOSE}", **facts)
 
 
 def _promise(inquiry: Inquiry) -> tuple[bool, bool, str]:
@@ -124,7 +131,8 @@ async def _try(session: Session, inquiry: Inquiry, given: str | None) -> _Outcom
     except UpstreamFailure as failure:
         denied = isinstance(failure, Rejected) and failure.status == 403
         inconclusive = denied or failure.code in ("upstream_timeout", "upstream_throttled")
-        return _Outcome(None if inconclusive else False, f"{call} failed. {told(failure)}")
+        text = f"{call} failed. {told(failure)}"
+        return _Outcome(None if inconclusive else False, text, of_refusal(failure))
 
     compared = False
     for parameter, extreme in islice(_variations(inquiry, values), _MOST_VARIATIONS):
@@ -141,7 +149,8 @@ async def _try(session: Session, inquiry: Inquiry, given: str | None) -> _Outcom
         return _Outcome(None, f"{call} has no rows.")
     if not compared:
         return _Outcome(None, f"{call} ran, but no call with another value did.")
-    return _Outcome(False, f"{call} has rows, and still has with values that should match none.")
+    text = f"{call} has rows, and still has with values that should match none."
+    return _Outcome(False, text, {"cause": "ignored"})
 
 
 def _variations(inquiry: Inquiry, values: _Values) -> Iterator[tuple[Parameter, object]]:

@@ -7,6 +7,8 @@ from typing import Any
 import httpx
 
 from askgate import __version__
+from askgate_cli.doctor.checks import Check
+from askgate_cli.doctor.facts import Facts
 from askgate_cli.doctor.report import Failure
 
 HANDSHAKE = "2025-11-25"
@@ -41,7 +43,7 @@ class Remote:
     http: httpx.Client
     url: str
 
-    def send(self, check: str, method: str, url: str, **options: Any) -> httpx.Response:
+    def send(self, check: Check, method: str, url: str, **options: Any) -> httpx.Response:
         try:
             return self.http.request(method, url, **options)
         except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
@@ -49,11 +51,12 @@ class Remote:
                 check,
                 f"No answer came from {url} ({str(error) or type(error).__name__}).",
                 "Check the address, its DNS record and certificate, and this machine's proxy.",
+                cause="no_answer",
             ) from None
 
     def post(
         self,
-        check: str,
+        check: Check,
         method: str,
         params: dict[str, Any],
         token: str | None = None,
@@ -77,7 +80,12 @@ class Remote:
         return self.send(check, "POST", self.url, json=message, headers=headers)
 
     def result(
-        self, check: str, method: str, params: dict[str, Any], token: str, revision: str = HANDSHAKE
+        self,
+        check: Check,
+        method: str,
+        params: dict[str, Any],
+        token: str,
+        revision: str = HANDSHAKE,
     ) -> dict[str, Any]:
         response = self.post(check, method, params, token, revision)
         result = json_object(response).get("result")
@@ -94,16 +102,20 @@ def json_object(response: httpx.Response) -> dict[str, Any]:
     return {}
 
 
-def unexpected(check: str, response: httpx.Response) -> Failure:
+def unexpected(check: Check, response: httpx.Response) -> Failure:
     """askgate's own refusals say what is wrong and what to do. Others get the usual causes."""
     status, body = response.status_code, json_object(response)
     if response.has_redirect_location:
         problem = f"HTTP {status} leads to {response.headers['location']}."
-        return Failure(check, problem, "Use the final URL. Not every client follows a redirect.")
+        fix = "Use the final URL. Not every client follows a redirect."
+        return Failure(check, problem, fix, status=status)
     error = body.get("error")
     said = body.get("problem") or (error if isinstance(error, dict) else body).get("message")
     problem = f"The server answered HTTP {status}" + (
         f": {said}" if said else " and no MCP result."
     )
     usual = _SERVER_FIX if status >= 500 else _FIXES.get(status, _URL_FIX)
-    return Failure(check, problem, str(body.get("actionRequired") or usual))
+    facts: Facts = (
+        {"status": status, "code": error} if isinstance(error, str) else {"status": status}
+    )
+    return Failure(check, problem, str(body.get("actionRequired") or usual), **facts)

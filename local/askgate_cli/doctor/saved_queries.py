@@ -27,7 +27,9 @@ from askgate_acumatica.odata import Rejected
 from askgate_acumatica.saved.endpoints import inquiry_publisher
 from askgate_acumatica.saved.template import InquiryTemplate, TableTemplate
 from askgate_cli.check import configured_masker
+from askgate_cli.doctor.checks import Check
 from askgate_cli.doctor.erp_session import Session, step_deadline
+from askgate_cli.doctor.facts import of_refusal
 from askgate_cli.doctor.report import Report
 from askgate_sql.engine.messages import Bind, Bound, Parse, Parsed, TableShape
 from askgate_sql.engine.process import running_engine
@@ -56,20 +58,23 @@ async def check_saved_queries(
     if queries or faults:
         report.heading(f"Saved queries in {folder}")
     if faults:
-        report.fail("Toolset files", str(faults[0]), f"Run `askgate check {folder}` to see all.")
+        fix = f"Run `askgate check {folder}` to see all."
+        report.fail(Check.TOOLSET_FILES, str(faults[0]), fix)
         return
     checker = _Checker(session, gate, metadata, masker)
     for key, query in queries.items():
-        check, fix = f"Query {key}", f"Correct {query.document.place.file}, or the inquiry."
+        check = Check.SAVED_QUERY.titled(f"Query {key}")
+        fix = f"Correct {query.document.place.file}, or the inquiry."
         try:
             await checker.check(query)
         except _Mismatch as mismatch:
-            report.fail(check, str(mismatch), fix)
+            report.fail(check, str(mismatch), fix, cause="mismatch")
         except Refusal as refusal:
             if isinstance(refusal, Rejected) and refusal.status == 403:
-                report.skip(check, "It fits the inquiry's columns, but you may not read the rows.")
+                why = "It fits the inquiry's columns, but you may not read the rows."
+                report.skip(check, why, cause="denied")
             else:
-                report.fail(check, told_in_full(refusal), fix)
+                report.fail(check, told_in_full(refusal), fix, **of_refusal(refusal))
         else:
             report.ok(check, "Its inquiries, columns and parameters are as Acumatica has them.")
 

@@ -13,7 +13,9 @@ from askgate_acumatica.inquiries.parameters import bind
 from askgate_acumatica.inquiries.query import Query
 from askgate_acumatica.odata import Rejected
 from askgate_acumatica.settings import AcumaticaSettings
+from askgate_cli.doctor.checks import Check, TitledCheck
 from askgate_cli.doctor.erp_session import Session, told
+from askgate_cli.doctor.facts import Facts, of_refusal, roughly
 from askgate_cli.doctor.report import Report, counted
 from askgate_sql.scans.page_sizer import FIRST_PAGE, LARGEST_PAGE
 from askgate_sql.scans.reader import MAX_ROWS
@@ -26,7 +28,6 @@ _PAGE_SECONDS = 15
 _CALL_SECONDS = 15
 _SIZES = (*(digit * 10**power for power in range(2, 6) for digit in (1, 2, 5)), MAX_ROWS)
 _PER_MINUTE: int = AcumaticaSettings.model_fields["acumatica_max_per_minute"].default
-_COUNT = "$count"
 _COUNT_TRIES = 3
 _FASTER = (
     "Ask with filters, or expose a grouped inquiry for totals. Fewer formulas, joins and sort "
@@ -41,6 +42,7 @@ class _Page:
     asked: int
     rows: int
     seconds: float
+    has_next_link: bool
 
 
 @dataclass(frozen=True)
@@ -68,30 +70,34 @@ async def check_count(session: Session, inquiries: Sequence[Inquiry], report: Re
     """Whether counts can be trusted. The last row must be where the count says."""
     plain = [Query(each) for each in inquiries if not each.function and not each.select_top]
     why_not = "No exposed inquiry without parameters has rows to count."
+    facts: Facts = {}
     for query in plain[:_COUNT_TRIES]:
         name = query.inquiry.name
         try:
             page = await session.rows(query, top=2, count=True)
             if page.total is None:
                 why_not = f"Acumatica gives no count for {name}, as releases before 2026 R2 do not."
+                facts = {"counts_rows": False}
                 break
             last = await session.rows(query, top=2, skip=max(page.total - 1, 0))
         except UpstreamFailure as failure:
             why_not = f"Counting {name} failed. {told(failure)}"
+            facts = of_refusal(failure)
             continue
         if len(last.rows) != min(page.total, 1):
             problem = (
                 f"Acumatica counts {counted(page.total, 'row')} in {name}, but it ends elsewhere."
             )
-            report.warn(
-                _COUNT, problem, "Keep ACUMATICA_GI_COUNT off, unless rows were just added."
-            )
+            fix = "Keep ACUMATICA_GI_COUNT off, unless rows were just added."
+            report.warn(Check.COUNT, problem, fix, counts_rows=False, cause="mismatch")
             return False
         if page.total > 2:
             finding = f"Acumatica rightly counts {page.total:,} rows in {name}."
-            report.ok(_COUNT, f"{finding} ACUMATICA_GI_COUNT may be turned on.")
+            report.ok(
+                Check.COUNT, f"{finding} ACUMATICA_GI_COUNT may be turned on.", counts_rows=True
+            )
             return True
-    report.skip(_COUNT, f"{why_not} Keep ACUMATICA_GI_COUNT off.")
+    report.skip(Check.COUNT, f"{why_not} Keep ACUMATICA_GI_COUNT off.", **facts)
     return False
 
 
@@ -100,15 +106,18 @@ async def check_speed(
 ) -> None:
     for inquiry in inquiries:
         if (query := _at_defaults(inquiry)) is None:
-            report.skip(f"Speed of {inquiry.name}", "It needs values for its parameters.")
+            check = Check.SPEED.titled(f"Speed of {inquiry.name}")
+            report.skip(check, "It needs values for its parameters.")
             continue
-        check = f"Speed of {inquiry.name}{' at its defaults' if query.binding else ''}"
+        at_defaults = " at its defaults" if query.binding else ""
+        check = Check.SPEED.titled(f"Speed of {inquiry.name}{at_defaults}")
         try:
             pages = await _timed_pages(session, query)
             size = await _size(session, query, pages[-1], counts and not inquiry.select_top)
         except UpstreamFailure as failure:
             if failure.code == Code.UPSTREAM_THROTTLED:
-                report.skip("Speed", f"{told(failure)} The rest were left out, to spare it.")
+                why = f"{told(failure)} The rest were left out, to spare it."
+                report.skip(Check.SPEED, why, code=failure.code)
                 return
             _report_failure(check, failure, report)
         else:
@@ -124,12 +133,12 @@ async def _timed_pages(session: Session, query: Query) -> list[_Page]:
             break
         started = monotonic()
         try:
-            rows = len((await session.rows(query, top=asked)).rows)
+            page = await session.rows(query, top=asked)
         except UpstreamFailure as failure:
             if pages and failure.code in (Code.UPSTREAM_TIMEOUT, Code.UPSTREAM_REPLY_TOO_LARGE):
                 break
             raise
-        pages.append(_Page(asked, rows, monotonic() - started))
+        pages.append(_Page(asked, len(page.rows), monotonic() - started, page.more))
     return pages
 
 
@@ -175,13 +184,21 @@ def _seconds_for(rows: int, pages: Sequence[_Page], page_size: int) -> float:
     return max(rows * per_row + fixed * requests, (requests - 1) // _PER_MINUTE * 60)
 
 
-def _report_speed(check: str, pages: Sequence[_Page], size: _Size, report: Report) -> None:
+def _report_speed(check: TitledCheck, pages: Sequence[_Page], size: _Size, report: Report) -> None:
     last = pages[-1]
     timed = f"{counted(last.rows, 'row')} took {last.seconds:.1f} s."
+    facts: Facts = {
+        "page_sizes": [page.asked for page in pages],
+        "page_seconds": [page.seconds for page in pages],
+        "has_next_link": last.has_next_link,
+        "rows_at_least": roughly(size.least),
+    }
     if size.most == last.rows and last.seconds <= _CALL_SECONDS:
-        report.ok(check, f"{timed} That is all of it.")
+        report.ok(check, f"{timed} That is all of it.", **facts)
         return
     is_capped = _is_short(last) and size.most != last.rows
+    if is_capped and size.least > last.rows:
+        facts["page_limit"] = last.rows
     page_size = last.rows if is_capped else LARGEST_PAGE
     least, most = (_seconds_for(n, pages, page_size) for n in (size.least, size.most or size.least))
     times = dict.fromkeys(map(_duration, (least, most)))
@@ -190,23 +207,27 @@ def _report_speed(check: str, pages: Sequence[_Page], size: _Size, report: Repor
     finding = f"{timed} It has {size}{capped}, so a scan takes {about} {' to '.join(times)}."
     if size.least > MAX_ROWS or least > MAX_SECONDS:
         limits = f"{MAX_ROWS:,} rows or {_duration(MAX_SECONDS)}"
-        report.warn(check, f"{finding} SQL refuses a scan of more than {limits}.", _FASTER)
+        report.warn(check, f"{finding} SQL refuses a scan of more than {limits}.", _FASTER, **facts)
     elif most > _CALL_SECONDS:
-        report.warn(check, f"{finding} SQL over all of it will not answer in one call.", _FASTER)
+        report.warn(
+            check, f"{finding} SQL over all of it will not answer in one call.", _FASTER, **facts
+        )
     elif size.most is None:
-        report.warn(check, f"{finding} A request for later rows timed out.", _FASTER)
+        report.warn(check, f"{finding} A request for later rows timed out.", _FASTER, **facts)
     else:
-        report.ok(check, finding)
+        report.ok(check, finding, **facts)
 
 
-def _report_failure(check: str, failure: UpstreamFailure, report: Report) -> None:
+def _report_failure(check: TitledCheck, failure: UpstreamFailure, report: Report) -> None:
+    facts = of_refusal(failure)
     if isinstance(failure, Rejected) and failure.status == 403:
-        report.skip(check, "You may not read it.")
+        report.skip(check, "You may not read it.", **facts)
     elif failure.code == Code.UPSTREAM_TIMEOUT:
         problem = f"Not even {TRUSTED_PAGE} rows come within the time of a call."
-        report.warn(check, problem, _FASTER)
+        report.warn(check, problem, _FASTER, **facts)
     else:
-        report.fail(check, told(failure), "Open the inquiry in Acumatica, and see that it runs.")
+        fix = "Open the inquiry in Acumatica, and see that it runs."
+        report.fail(check, told(failure), fix, **facts)
 
 
 def _duration(seconds: float) -> str:

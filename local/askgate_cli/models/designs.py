@@ -39,7 +39,7 @@ async def read_designs(instance: Instance, names: Sequence[str]) -> list[tuple[I
             gate = Gate(await read_registry(session, metadata, report), instance.canary)
             inquiries = {(each := open_inquiry(gate, metadata, name)).name: each for name in names}
     except Failure as failure:
-        raise CommandFailed(" ".join(failure.args[1:])) from None
+        raise CommandFailed(f"{failure.problem} {failure.fix}") from None
     except Refusal as refusal:
         raise CommandFailed(told_in_full(refusal)) from None
     except (Unauthenticated, ValueError):

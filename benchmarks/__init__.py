@@ -1,1 +1,1 @@
-"""The built functions, each measured beside its baseline. docs/performance.md has the method."""
+"""The built functions, each measured beside its baseline. docs/measurements.md has the method."""

@@ -15,7 +15,7 @@ INTRODUCTION = """# Tool reference
 
 Generated from the tools' declarations by `make snapshots`. These are the words that a model reads.
 Saved queries become tools of their own: see [Toolsets](toolsets.md). The tools for Acumatica's
-[records](entities.md), from `acumatica_search_schema` on, exist only if they are turned on.
+[records](acumatica.md), from `acumatica_search_schema` on, exist only if they are turned on.
 Those for [metrics](metrics.md) exist only where a model has a metric.
 """
 

@@ -54,7 +54,7 @@ def _undeployed(wanted: Mapping[str, str], deployed: Mapping[str, str]) -> list[
 
 def _first_use(family: Family, url: str) -> Iterator[str]:
     if family is ACUMATICA:
-        yield "If Acumatica has no feeds or tagged inquiries yet, follow docs/inquiries.md."
+        yield "If Acumatica has no feeds or tagged inquiries yet, follow docs/acumatica.md."
     if family is QUERIES:
         yield "If toolsets/ has no toolset yet, follow docs/toolsets.md."
         url += "TOOLSET"

@@ -267,8 +267,8 @@ def test_no_filter_that_would_run_is_taken_for_broken():
 
 
 def test_the_manuals_examples_are_repaired_and_refused_as_it_says():
-    manual = (PROJECT / "docs" / "filters.md").read_text(encoding="utf-8")
-    repaired, refused = manual.split("### What is refused")
+    manual = (PROJECT / "docs" / "sql.md").read_text(encoding="utf-8")
+    repaired, refused = manual.split("## Filters\n")[1].split("### What is refused")
     repairs = re.findall(r"^\| `(.+)` \| `(.+)` \|$", repaired, re.MULTILINE)
     refusals = re.findall(r"^\| `(.+?)` \|", refused, re.MULTILINE)
     assert repairs

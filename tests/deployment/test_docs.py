@@ -13,10 +13,13 @@ PAGES = [PROJECT / "README.md", *(PROJECT / "docs").glob("*.md")]
 ACUMATICA_METRICS = replace(METRICS, prefix="acumatica_").tools()
 INTRODUCTION = """# Tool reference
 
-Generated from the tools' declarations by `make snapshots`. These are the words that a model reads.
-Saved queries become tools of their own: see [Toolsets](toolsets.md). The tools for Acumatica's
-[records](acumatica.md), from `acumatica_search_schema` on, exist only if they are turned on.
-Those for [metrics](metrics.md) exist only where a model has a metric.
+This page shows the tools in the very words that an assistant reads. `make snapshots` generates it
+from their declarations.
+
+The tools for Acumatica's [records](acumatica.md#records), from `acumatica_search_schema` on, exist
+only if records are turned on. Those for [metrics](metrics.md) exist only where there is a metric.
+Other pages describe [`acumatica_statement`](books.md), Dataverse's optional
+[`update_records`, `link_records` and `run_action`](changes.md), and [saved queries](toolsets.md).
 """
 
 

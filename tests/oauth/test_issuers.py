@@ -1,4 +1,4 @@
-"""The recipes of docs/issuers.md, against the sandbox's imitation of each issuer."""
+"""The recipes of docs/sign-in.md, against the sandbox's imitation of each issuer."""
 
 import html
 import re
@@ -27,7 +27,7 @@ at_entra = pytest.mark.parametrize("issuer", ["entra"], indirect=True)
 
 @pytest.mark.parametrize(("issuer", "kind"), [(k, k) for k in RECIPES], indirect=["issuer"])
 def test_a_recipe_signs_in_with_groups_and_stays_signed_in(queries, issuer, caller, advance, kind):
-    page = (PROJECT / "docs" / "issuers.md").read_text(encoding="utf-8")
+    page = (PROJECT / "docs" / "sign-in.md").read_text(encoding="utf-8")
     assert all(f"{name}={value}\n" in page for name, value in RECIPES[kind].items())
     issuer.claims["ana"] |= {NAMESPACED: ["admins"], "hd": "admins"}
     client = queries(QUERIES_ISSUER_KIND=kind, **RECIPES[kind])

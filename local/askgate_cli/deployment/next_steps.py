@@ -58,4 +58,4 @@ def _first_use(family: Family, url: str) -> Iterator[str]:
     if family is QUERIES:
         yield "If toolsets/ has no toolset yet, follow docs/toolsets.md."
         url += "TOOLSET"
-    yield f"Run `.venv/bin/askgate doctor {url}`, then give that URL to a client (docs/clients.md)."
+    yield f"Run `.venv/bin/askgate doctor {url}`, then add that URL to a chat (docs/deploying.md)."

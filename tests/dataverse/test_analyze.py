@@ -101,6 +101,13 @@ def test_a_zone_that_cannot_be_read_costs_a_warning_and_not_the_answer(dataverse
     assert warned(result) == {("time_zone_assumed", "finaldecisiondate")}
 
 
+def test_a_passing_failure_never_puts_another_zone_in_place_of_the_users(dataverse):
+    dataverse.restart(TIME_ZONE="America/New_York")
+    dataverse.wire.fail("usersettings", 500)
+    sql = "SELECT max(finaldecisiondate::DATE) FROM opportunity"
+    assert dataverse.client("greta").refusal("analyze", sql=sql)["error"].startswith("upstream_")
+
+
 def test_a_total_that_may_mislead_comes_with_a_warning(dataverse):
     for sql, warning in (
         ("sum(estimatedvalue) FROM opportunity", ("mixed_currencies", "estimatedvalue")),

@@ -2,8 +2,9 @@
 
 from zoneinfo import ZoneInfo
 
+from askgate_dataverse.api.faults import ServerRefusal
 from askgate_dataverse.api.metadata import as_guid
-from askgate_dataverse.api.web_api import WebApi, if_readable, rows_in
+from askgate_dataverse.api.web_api import WebApi, rows_in
 
 # Dataverse gives a zone's standard name, which for these differs from its key in Windows.
 _WINDOWS_KEYS = {
@@ -14,11 +15,17 @@ _WINDOWS_KEYS = {
 
 
 async def user_time_zone(api: WebApi) -> ZoneInfo | None:
-    """The zone in which the app shows this user a UserLocal date. None if it cannot be read."""
-    return await if_readable(api, read_time_zone)
+    """The zone in which the app shows this user a UserLocal date. None if they may not read it.
+
+    A passing failure is raised, since another zone in its place would move rows to other days.
+    """
+    try:
+        return await _read_time_zone(api)
+    except ServerRefusal:
+        return None
 
 
-async def read_time_zone(api: WebApi) -> ZoneInfo | None:
+async def _read_time_zone(api: WebApi) -> ZoneInfo | None:
     try:
         # Either way of signing in names the caller as WhoAmI does.
         user = as_guid(api.context.caller.user)

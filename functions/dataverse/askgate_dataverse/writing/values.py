@@ -9,9 +9,8 @@ from askgate import exactjson
 from askgate.arguments import invalid_arguments
 from askgate.odata.scalars import Moment, Unreadable, read_moment, read_scalar
 from askgate.odata.types import Kind
-from askgate_dataverse.api.faults import ServerRefusal
 from askgate_dataverse.api.metadata import column_type, read_date_behaviours
-from askgate_dataverse.api.user_settings import read_time_zone
+from askgate_dataverse.api.user_settings import user_time_zone
 from askgate_dataverse.api.web_api import Json, WebApi
 
 NUMBERS = {
@@ -61,9 +60,5 @@ async def _date_or_time(api: WebApi, behaviour: str | None, moment: Moment) -> s
 
 
 async def _zone(api: WebApi) -> tzinfo | None:
-    """The user's, in which the app will show it. A passing failure must not pick another."""
-    try:
-        zone = await read_time_zone(api)
-    except ServerRefusal:
-        zone = None
-    return zone or api.context.platform.settings.known_zone
+    """The user's, in which the app will show it."""
+    return await user_time_zone(api) or api.context.platform.settings.known_zone

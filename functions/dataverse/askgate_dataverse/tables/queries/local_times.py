@@ -36,7 +36,7 @@ class LocalTimes:
         steps: list[Any] = [
             if_readable(api, partial(read_date_behaviours, table=t)) for t in tables
         ]
-        steps.insert(0, user_time_zone(api))
+        steps.insert(0, if_readable(api, user_time_zone))
         zone, *by_table = await together(*steps)
         behaviours: dict[str, set[str]] = {}
         for found in by_table if None not in by_table else ():

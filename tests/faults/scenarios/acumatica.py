@@ -51,15 +51,23 @@ def two_pages(erp):
     return erp.pages(RUN, inquiryName="Customers", selectFields="CustomerID", topN=70)
 
 
+def as_one_list(pages):
+    """A slow request may end a page early. The cursor must then lead to the same rows."""
+    of_a_page = ("results", "recordsReturned", "recordsBefore")
+    ending = {key: value for key, value in pages[-1].items() if key not in of_a_page}
+    return [row for page in pages for row in page["results"]], ending
+
+
 def capped_rows(erp):
     """Only a further request can show that a page is the last."""
     erp.sandbox.page_size, erp.sandbox.page_cap = None, 50
-    return erp.pages(RUN, inquiryName="Customers", selectFields="CustomerID", topN=500)
+    return as_one_list(erp.pages(RUN, inquiryName="Customers", selectFields="CustomerID", topN=500))
 
 
 def with_parameters(erp):
     warehouse = {"Warehouse": "RETAIL"}
-    return erp.pages(RUN, inquiryName="DB-StorageDetails", parameters=warehouse, topN=500)
+    pages = erp.pages(RUN, inquiryName="DB-StorageDetails", parameters=warehouse, topN=500)
+    return as_one_list(pages)
 
 
 def analysis(sql, **arguments):

@@ -19,7 +19,7 @@ def orders_by_state(erp):
 def pipeline_by_quarter(org):
     """Without the sources, which rightly say so when a filter was not sent after all."""
     pages = org.pages("query_metrics", metrics="pipeline, win_rate", dimensions="quarter")
-    return [(page["results"], page["totals"]) for page in pages]
+    return [(page["results"], page["totals"], page.get("timeZone")) for page in pages]
 
 
 SCENARIOS = [

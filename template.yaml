@@ -511,8 +511,10 @@ Resources:
       CodeUri: functions/oauth
       Role: !GetAtt OauthRole.Arn
       Handler: askgate_oauth.handler.handler
+      Layers: [!Ref ToolsetsLayer]
       Environment:
         Variables:
+          TOOLSETS_DIR: /opt/toolsets
           OAUTH_CLIENT_DOCUMENTS: !Ref OauthClientDocuments
           OAUTH_REDIRECT_HOSTS: !Ref OauthRedirectHosts
           ACUMATICA_URL: !Ref AcumaticaUrl
@@ -540,6 +542,9 @@ Resources:
           DATAVERSE_CLIENT_ID: !Ref DataverseClientId
           DATAVERSE_CLIENT_SECRET_ARN: !Ref DataverseClientSecret
       Events:
+        Home:
+          Type: HttpApi
+          Properties: {ApiId: !Ref Api, Method: ANY, Path: /}
         Discovery:
           Type: HttpApi
           Properties: {ApiId: !Ref Api, Method: ANY, Path: "/.well-known/{proxy+}"}

@@ -17,6 +17,7 @@ from tests.support.acumatica import RUN
 from tests.support.mcp import McpClient
 from tests.support.sign_in import OauthClient
 from tests.support.stack import ORIGIN
+from tests.toolsets.files import inquiry, write
 
 TOKEN_ENDPOINT = "/connect/token"
 CANARY = "/MCPAccess"
@@ -68,6 +69,17 @@ class Site:
     def answers(self, tokens):
         response = self.vendors(tokens)
         return response.status_code == 200 and not response.json()["result"].get("isError")
+
+
+@pytest.fixture(autouse=True)
+def _toolsets(stack, tmp_path):
+    """/mcp/sales and /api/mcp/crm, since nobody can sign in to a toolset that does not exist."""
+    files = {
+        "queries/orders.json": inquiry(),
+        "mcps/sales.json": {"tools": [{"key": "orders", "name": "orders"}]},
+        "mcps/crm.json": {"tools": []},
+    }
+    stack.settings["TOOLSETS_DIR"] = str(write(tmp_path / "toolsets", files))
 
 
 @pytest.fixture

@@ -91,3 +91,22 @@ def test_a_registration_is_told_those_of_its_scopes_that_exist(site):
     ):
         body = {"redirect_uris": [CONNECTOR], "scope": asked}
         assert site.oauth.http().post("/register", json=body).json()["scope"] == scope
+
+
+@pytest.mark.parametrize("path", ["/mcp/slaes", "/mcp/Sales", "/mcp/crm"])
+def test_a_mistyped_toolset_is_named_before_anybody_logs_in(site, path):
+    page = site.client(path).authorize()
+
+    assert page.status_code == 404
+    assert f"There is no toolset at {path}." in text_of(page)
+    assert "Allow" not in text_of(page)
+
+
+def test_the_bare_origin_names_the_addresses_that_are_on(site):
+    http = site.oauth.http()
+
+    page, call = http.get("/", headers={"Accept": "text/html"}), http.post("/", json={})
+
+    assert any(route.takes("GET", "/") for route in site.oauth.function.routes)
+    assert text_of(page).endswith(f"Acumatica{ORIGIN}/mcp")
+    assert (call.status_code, call.json()["problem"].split()[-1]) == (404, f"{ORIGIN}/mcp.")

@@ -8,18 +8,19 @@ from askgate_sandbox.wire import Wire
 from tests.support.mcp import McpClient
 from tests.support.sign_in import access_token
 from tests.support.stack import Stack
-from tests.toolsets.files import write
+from tests.toolsets.files import demo_copy, write
 
 
 class Crm:
     """A sandbox Stack9 and a stack in front of it. Sign-ins are kept, since each takes a while."""
 
-    def __init__(self, server, stack):
+    def __init__(self, server, stack, folder):
         self.sandbox = Stack9Sandbox(server.url)
         server.app = self.wire = Wire(self.sandbox.app)
         self.stack = stack
         stack.settings = self.sandbox.settings()
-        self.oauth = stack.start("OauthFunction").http()
+        demo_and_t = write(demo_copy(folder), {"mcps/t.json": {"tools": []}})
+        self.oauth = stack.start("OauthFunction", TOOLSETS_DIR=str(demo_and_t)).http()
         self.folder = None
         self._tokens = {}
 
@@ -49,9 +50,9 @@ class Crm:
 
 
 @pytest.fixture(scope="package")
-def _crm(_lasting_resources, host):
+def _crm(_lasting_resources, host, tmp_path_factory):
     stack = Stack({**_lasting_resources, **aws.create_tables()})
-    yield Crm(host("toolsets"), stack)
+    yield Crm(host("toolsets"), stack, tmp_path_factory.mktemp("toolsets"))
     stack.close()
 
 

@@ -15,6 +15,7 @@ from askgate_oauth.renewal import Renewals
 from askgate_oauth.server.clients import Clients
 from askgate_oauth.server.consent import Consent
 from askgate_oauth.server.discovery import discover
+from askgate_oauth.server.endpoints import Endpoints
 from askgate_oauth.server.pages import error_page
 from askgate_oauth.server.published_clients import PublishedClients
 from askgate_oauth.server.tokens import Tokens
@@ -45,7 +46,8 @@ def create_handler(environ: Mapping[str, str]) -> LambdaHandler:
     clients = Clients(platform.sign_ins, settings.oauth_redirect_hosts, published, families)
     tokens = Tokens(platform, families, clients)
     upstream = UpstreamSignIn(platform, families, tokens)
-    consent = Consent(platform.sealer, clients, upstream)
+    endpoints = Endpoints(settings)
+    consent = Consent(platform.sealer, clients, upstream, endpoints)
     routes = {
         _WELL_KNOWN: {
             "GET": _Route("discovery", partial(discover, families, published.advertised))
@@ -61,6 +63,8 @@ def create_handler(environ: Mapping[str, str]) -> LambdaHandler:
     }
 
     async def respond(request: HttpRequest) -> Response:
+        if not request.path:
+            return endpoints.home(request)
         if request.path == DOWNLOAD_PATH:
             return download(platform.links, request)
         return await _respond(routes, request)

@@ -24,6 +24,7 @@ from askgate_oauth.server.audience import (
 )
 from askgate_oauth.server.authorization import Authorization, ClientRedirect
 from askgate_oauth.server.clients import Client, Clients, is_published
+from askgate_oauth.server.endpoints import Endpoints
 from askgate_oauth.server.upstream_sign_in import UpstreamSignIn
 from askgate_oauth.steps import OauthError, SignInStep
 
@@ -47,6 +48,7 @@ class Consent:
     sealer: Sealer
     clients: Clients
     upstream: UpstreamSignIn
+    endpoints: Endpoints
 
     async def ask(self, step: SignInStep) -> Response:
         request, params = step.request, step.query()
@@ -80,7 +82,9 @@ class Consent:
             client.id, client.name, client_redirect, challenge, resource, scopes, withheld
         )
         authorization.note_in(step)
-        step.doing, step.client_redirect = "checking askgate's settings", client_redirect.error_url
+        step.doing, step.client_redirect = "checking the address", client_redirect.error_url
+        self.endpoints.require(resource)
+        step.doing = "checking askgate's settings"
         other_endpoint = None if is_named else _choice_link(params, _UNDECIDED)
         return self._form_page(request, authorization, other_endpoint)
 

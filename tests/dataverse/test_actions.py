@@ -1,11 +1,14 @@
 import json
 
 import pytest
+from botocore.exceptions import EndpointConnectionError
 from starlette.responses import JSONResponse
 
 from askgate.errors import SettingsError
+from askgate.state import aws
 from askgate_sandbox.dataverse.definitions import guid
 from tests.dataverse.conftest import on_both_servers
+from tests.support.downloads import download
 from tests.support.files import assert_snapshot
 
 LISTED = "WinOpportunity, LoseOpportunity, acme_CloseMonth, acme_ScoreAccount"
@@ -120,10 +123,26 @@ def test_a_reply_is_masked_also_inside_json_text(listed):
     assert {"annualincome", "bankAccount"} <= set(result["maskedColumns"])
 
 
-def test_a_reply_that_is_too_long_does_not_hide_that_the_action_ran(listed):
-    listed.wire.fail("acme_CloseMonth", JSONResponse({"Log": "x" * 60_000}))
+def test_a_reply_that_is_too_long_is_a_masked_file(listed, stack):
+    reply = {"Log": "x" * 200_000, "Note": "SSN 219-09-9999", "bankAccount": "12345678"}
+    listed.wire.fail("acme_CloseMonth", JSONResponse(reply))
+
     result = listed.admin.call("run_action", name="acme_CloseMonth")
-    assert (result["ran"], result["replyOmitted"]) == ("acme_CloseMonth", True)
+
+    assert (result["ran"], "reply" in result) == ("acme_CloseMonth", False)
+    masked = reply | {"Note": "SSN [REDACTED]", "bankAccount": "[REDACTED]"}
+    assert download(stack, result["replyUrl"]).json() == masked
+
+
+def test_a_file_that_cannot_be_stored_does_not_hide_that_the_action_ran(listed, monkeypatch):
+    def fail(**request):
+        raise EndpointConnectionError(endpoint_url="S3")
+
+    monkeypatch.setattr(aws.s3(), "put_object", fail)
+    listed.wire.fail("acme_CloseMonth", JSONResponse({"Log": "x" * 200_000}))
+    result = listed.admin.call("run_action", name="acme_CloseMonth")
+    assert (result["ran"], set(result)) == ("acme_CloseMonth", {"ran", "warnings"})
+    assert "could not be stored" in result["warnings"][0]["remedy"]
 
 
 @on_both_servers

@@ -3,6 +3,7 @@
 import pytest
 from starlette.responses import JSONResponse
 
+from tests.support.downloads import download
 from tests.workflows.test_tools import ID, NAME, welcome, write
 
 
@@ -56,6 +57,12 @@ def test_when_undoing_fails_too_the_caller_is_warned_and_gets_the_old_version(
     assert (refusal["error"], refusal["outcomeUnknown"]) == ("apply_incomplete", True)
     assert "MAY BE DEACTIVATED" in refusal["problem"]
     assert (refusal["previousYaml"], row["statecode"]) == (previous, 0)
+
+
+def test_an_old_version_that_a_refusal_cannot_hold_is_not_cut(dataverse, row, stack):
+    previous = row["xaml"] = f"<Activity>{'x' * 60_000}</Activity>"
+    dataverse.wire.fail(is_write, 503, skip=2, times=None)
+    assert download(stack, update(dataverse)["previousXamlUrl"]).text == previous
 
 
 def test_a_process_that_the_caller_cannot_read_is_not_revealed(dataverse, row):

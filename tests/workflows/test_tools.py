@@ -9,6 +9,7 @@ import yaml
 
 from askgate_sandbox.dataverse.definitions import guid
 from tests.dataverse.conftest import on_both_servers, on_xrmverse
+from tests.support.downloads import download
 from tests.support.files import PROJECT, assert_snapshot
 from tests.workflows.support import action, rule, sample_row, workflow
 
@@ -109,6 +110,18 @@ def test_a_process_without_a_yaml_form_is_counted_refused_and_given_as_xaml(data
     assert flow["reasons"] == ["It is a cloud flow."]
     flow = dataverse.admin.refusal("set_workflow_state", nameOrId="Flow", activated=True)
     assert flow["error"] == "unsupported_process"
+
+
+@on_both_servers
+def test_an_export_that_no_client_would_take_is_a_file(dataverse, stack):
+    row = {"name": "Long", "type": 1, "category": 0, "mode": 0, "primaryentity": "account"}
+    xaml = f"<Activity>{'é' * 1_200_000}</Activity>"
+    dataverse.org.insert("workflow", **row, xaml=xaml)
+
+    result = dataverse.admin.call("export_workflow", nameOrId="Long", format="xaml")
+
+    assert set(result) == {"format", "textUrl", "warnings"}
+    assert download(stack, result["textUrl"]).text == xaml
 
 
 @on_xrmverse

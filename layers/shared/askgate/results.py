@@ -1,20 +1,23 @@
 """What a tool may return, and how it becomes masked text that fits the size limit."""
 
+import sys
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from askgate import exactjson
-from askgate.caveats import Caveat
+from askgate.caveats import Caveat, WarningCode
 from askgate.codes import Code
 from askgate.context import Context
 from askgate.cursors import issue_cursor
-from askgate.errors import Refusal
+from askgate.errors import Refusal, StateUnavailable
 from askgate.masking import Masker
 from askgate.paging import Page
 
 MAX_DOCUMENT_CHARS = 1_000_000
+# Claude takes about 150,000 characters in a result.
+_MOST_INLINE_CHARS = 100_000
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,7 @@ class Record:
 
 @dataclass(frozen=True)
 class Document:
-    """A result that cannot be cut, such as a schema, and so may run to 1 MB."""
+    """A result that cannot be cut, such as a schema. What no client would take becomes a link."""
 
     value: Mapping[str, Any]
 
@@ -60,6 +63,9 @@ def with_warnings(result: Result, warnings: Sequence[Caveat]) -> Result:
 
 def render_for(context: Context[Any], result: Result) -> Rendered:
     masker, max_chars = context.platform.masker, context.platform.settings.max_result_chars
+    if isinstance(result, Document):
+        whole = render(result.value, masker, sys.maxsize)
+        return replace(whole, text=_with_links(context, whole.text))
     if not isinstance(result, Page):
         return render(result, masker, max_chars)
     rendered = render_page(context, result, max_chars)
@@ -80,6 +86,15 @@ def render(result: Mapping[str, Any] | Document, masker: Masker, max_chars: int)
     }
     counts = [inner.row_count for inner in result.values() if isinstance(inner, Record)]
     return Rendered(within_limit(_text(value, masked), max_chars), sum(counts) if counts else None)
+
+
+def linked(context: Context[Any], key: str, value: object) -> dict[str, str]:
+    """A link to the value as a file, under the key with Url at its end. A text stays plain."""
+    if isinstance(value, str):
+        file = f"{key}.txt", "text/plain; charset=utf-8", value.encode()
+    else:
+        file = f"{key}.json", "application/json", exactjson.dumps(value).encode()
+    return {f"{key}Url": context.platform.bucket.offer_download(context.origin, *file)}
 
 
 def within_limit(text: str, max_chars: int) -> str:
@@ -135,6 +150,24 @@ def render_refusal(refusal: Refusal, max_chars: int) -> str:
         if isinstance(value, str | list) and len(value) > 1:
             body[longest] = value[: len(value) // 2]
         body["shortened"] = True
+    return text
+
+
+def _with_links(context: Context[Any], text: str) -> str:
+    """Puts the longest values of a masked result into files, until a client can take the rest."""
+    while len(text) > max(context.platform.settings.max_result_chars, _MOST_INLINE_CHARS):
+        body = exactjson.loads(text)
+        key = max(body, key=lambda key: len(exactjson.dumps(body[key])))
+        try:
+            body |= linked(context, key, body.pop(key))
+            remedy = f"Give the user {key}Url, a link to all of it that lasts 15 minutes."
+        except StateUnavailable:
+            # A refusal would hide what a write has done.
+            remedy = (
+                "It could not be stored as a file either. Repeat the call only if it is a read."
+            )
+        warning = Caveat(WarningCode.LIMIT_REACHED, f"{key} is too long to show.", remedy)
+        text = exactjson.dumps(body | {"warnings": [*body.get("warnings", ()), warning]})
     return text
 
 

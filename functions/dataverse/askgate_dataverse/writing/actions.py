@@ -28,8 +28,6 @@ _UNQUOTED = re.compile(
     rf"|{re.escape(_NAMESPACE)}\w+'[\w, ]+'",
     re.ASCII,
 )
-# The rest of a result: its other keys, and the names of masked columns.
-_SPARE_CHARS = 500
 
 
 async def run_operation(
@@ -109,14 +107,8 @@ def _is_unknown_route(refusal: ServerRefusal) -> bool:
 
 
 def _result(api: WebApi, result: Json, reply: Json) -> Result:
-    platform = api.context.platform
     masked: set[str] = set()
-    shown = _masked(platform.masker, reply, masked)
-    # A refusal for size would invite the caller to run it again.
-    room = platform.settings.max_result_chars - len(exactjson.dumps(result)) - _SPARE_CHARS
-    if (size := len(exactjson.dumps(shown))) > room:
-        note = f"It ran, and its reply of {size:,} characters is too long to show."
-        return Document(result | {"replyOmitted": True, "note": note})
+    shown = _masked(api.context.platform.masker, reply, masked)
     result |= {"reply": Record(shown)} if shown else {}
     return Document(result | ({"maskedColumns": sorted(masked)} if masked else {}))
 

@@ -7,10 +7,10 @@ from typing import Any
 from askgate import exactjson
 from askgate.arguments import invalid_arguments
 from askgate.caveats import Caveat, WarningCode
-from askgate.changes.account import linked
 from askgate.changes.previews import previewed
 from askgate.codes import Code
 from askgate.errors import Refusal
+from askgate.results import linked
 from askgate_dataverse.api.metadata import as_guid
 from askgate_dataverse.api.presentation import Presenter
 from askgate_dataverse.api.web_api import Json, WebApi

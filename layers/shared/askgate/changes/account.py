@@ -8,6 +8,7 @@ from typing import Any
 from askgate import exactjson
 from askgate.context import Context
 from askgate.errors import StateUnavailable
+from askgate.results import linked
 
 Json = dict[str, Any]
 
@@ -94,13 +95,6 @@ def account_of(
 def inline_or_linked(context: Context[Any], key: str, value: object) -> Json:
     is_short = len(exactjson.dumps(value)) <= _MOST_CHARS
     return {key: value} if is_short else linked(context, key, value)
-
-
-def linked(context: Context[Any], key: str, value: object) -> Json:
-    """A link to the value as a JSON file, under the key with Url at its end."""
-    bucket, content = context.platform.bucket, exactjson.dumps(value).encode()
-    link = bucket.offer_download(context.origin, f"{key}.json", "application/json", content)
-    return {f"{key}Url": link}
 
 
 def _listed(context: Context[Any], key: str, items: Sequence[Json], *, is_long: bool) -> Json:

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from askgate.codes import Code
-from askgate.errors import Refusal, Unauthenticated
+from askgate.errors import Refusal, StateUnavailable, Unauthenticated
+from askgate.results import linked
 from askgate_dataverse.api.faults import ServerRefusal
 from askgate_dataverse.api.web_api import Json, WebApi
 from askgate_dataverse.authoring.workflows.process.exporter import read_stored
@@ -14,6 +15,7 @@ from askgate_dataverse.authoring.workflows.process.header import Header
 from askgate_dataverse.authoring.workflows.storage import rows, solutions
 from askgate_dataverse.authoring.workflows.storage.outcome import outcome
 from askgate_dataverse.authoring.workflows.xaml.element import NoForm
+from askgate_dataverse.system import Call
 
 # The rest of the call's time is kept for taking the writes back.
 _SHARE_FOR_WRITING = 0.55
@@ -75,7 +77,7 @@ async def store(api: WebApi, change: ProcessChange) -> None:
             if not done:
                 raise
             lost = Refusal(Code.SIGNED_OUT, "Dataverse stopped accepting this sign-in.", "")
-            raise _left_halfway(change, lost) from None
+            raise _left_halfway(api.context, change, lost) from None
         except Refusal as refusal:
             may_have_written = bool(done) or refusal.ran is None
             raise await _undone(api, change, explained(refusal), may_have_written) from None
@@ -111,7 +113,7 @@ async def _undone(
         try:
             await _undo(api, change)
         except (Refusal, Unauthenticated):
-            return _left_halfway(change, cause)
+            return _left_halfway(api.context, change, cause)
         state = "activated" if change.was_activated else "a draft"
         result = f"The previous version is back in place, and is {state}."
         result = result if change.old else "The new process was not kept."
@@ -146,17 +148,13 @@ async def _undo(api: WebApi, change: ProcessChange) -> None:
         await rows.set_state(api, process_id, change.was_activated)
 
 
-def _left_halfway(change: ProcessChange, cause: Refusal) -> Refusal:
+def _left_halfway(context: Call, change: ProcessChange, cause: Refusal) -> Refusal:
     header, details = change.header, dict(cause.details)
     left = "The new process could not be removed again, and may exist."
     if change.old:
         left = "The previous version could not be put back. The process may hold either version"
         left += ", and MAY BE DEACTIVATED." if change.was_activated else "."
-        stored = read_stored(change.old, header.message)
-        with suppress(NoForm):
-            details |= {} if stored.reasons else {"previousYaml": stored.yaml({})}
-        if "previousYaml" not in details:
-            details["previousXaml"] = change.old.get("xaml")
+        details |= _previous_version(context, change.old, header)
     problem = f"{cause.problem} {left}"
     return Refusal(
         Code.APPLY_INCOMPLETE,
@@ -168,3 +166,15 @@ def _left_halfway(change: ProcessChange, cause: Refusal) -> Refusal:
         errors=[{"message": problem}],
         **details,
     )
+
+
+def _previous_version(context: Call, old: Json, header: Header) -> Json:
+    """There may be no other copy, and a refusal that is too long is cut."""
+    key, text = "previousXaml", old.get("xaml") or ""
+    if not (stored := read_stored(old, header.message)).reasons:
+        with suppress(NoForm):
+            key, text = "previousYaml", stored.yaml({})
+    if len(text) > context.platform.settings.max_result_chars // 2:
+        with suppress(StateUnavailable):
+            return linked(context, key, text)
+    return {key: text}

@@ -1,3 +1,4 @@
+from askgate_sandbox.dataverse.definitions import guid
 from tests.dataverse.conftest import on_both_servers, pages
 
 
@@ -52,10 +53,14 @@ def test_one_huge_trace_is_shortened_and_says_so(dataverse):
 
 
 @on_both_servers
-def test_jobs_have_the_columns_that_the_server_has(dataverse, server):
+def test_jobs_have_the_columns_that_the_server_has(dataverse):
+    jobs = dataverse.org.tables["asyncoperation"]
+    del jobs.columns["depth"]
+    for row in jobs.rows.values():
+        row |= {"regardingobjectid": guid("Alder Mills"), "data": "Long"}
     result = dataverse.admin.call("get_async_jobs")
     assert values(result, "statuscode@label") == ["Failed", "Succeeded"]
-    assert ("depth" in result["records"][0]) == (server == "microsoft")
+    assert guid("Alder Mills") in result["records"][0].values()
     assert "data" not in result["records"][0]
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from askgate_dataverse.tables.queries.text_tests import like
 from askgate_sandbox.dataverse.definitions import column, lookup
-from tests.dataverse.conftest import fetch
+from tests.dataverse.conftest import fetch, on_both_servers, on_xrmverse
 
 RIGHT, WRONG = "219-09-9999", "218-08-8888"
 
@@ -27,6 +27,7 @@ def counted(operator, value):
     return {"fetchXml": fetch("acme_note", body, 'aggregate="true"')}
 
 
+@on_both_servers
 def test_a_query_answers_a_right_guess_as_it_does_a_wrong_one(dataverse):
     for asking in (
         lambda guess: odata(f"contains(acme_text,'{guess[:5]}')"),
@@ -42,6 +43,14 @@ def test_a_query_answers_a_right_guess_as_it_does_a_wrong_one(dataverse):
     for guess in ("SSN 1", "SSN 3"):
         refusal = dataverse.admin.refusal("query", **odata(f"acme_text gt '{guess}'"))
         assert refusal["error"] == "masked_column"
+
+
+@on_xrmverse
+def test_so_does_one_whose_text_is_no_pattern_to_the_server(dataverse):
+    dataverse.org.insert("acme_note", acme_text=f"Holt [{RIGHT}]")
+    for guess in (RIGHT, WRONG):
+        result = dataverse.admin.call("query", **odata(f"contains(acme_text,'[{guess[:5]}')"))
+        assert result["totalCount"] == 0
 
 
 def test_search_and_sql_do_not_match_the_masked_part(dataverse):
@@ -72,15 +81,24 @@ def test_more_records_does_not_count_a_masked_match(dataverse):
     assert right == wrong
 
 
-def test_a_lookups_name_is_not_searched_for_digits_if_some_are_masked(dataverse):
+@pytest.mark.parametrize("name", ["acme_noteidname", "acme_noteid"])
+def test_a_lookups_name_is_not_searched_for_digits_if_some_are_masked(dataverse, name):
     dataverse.org.tables["contact"].add(
         lookup("acme_NoteId", "acme_note"), column("acme_NoteIdName", AttributeOf="acme_noteid")
     )
     body = '<attribute name="fullname"/><filter>'
-    body += '<condition attribute="acme_noteidname" operator="like" value="%219%"/></filter>'
+    body += f'<condition attribute="{name}" operator="like" value="%219%"/></filter>'
 
     refusal = dataverse.admin.refusal("query", fetchXml=fetch("contact", body))
 
+    assert refusal["error"] == "masked_column"
+
+
+def test_a_lookup_is_not_searched_if_its_name_is_a_masked_column(dataverse):
+    dataverse.org.add_table("acme_Traveller", primary_name="acme_PassportNumber")
+    dataverse.org.tables["contact"].add(lookup("acme_TravellerId", "acme_traveller"))
+    body = '<filter><condition attribute="acme_travellerid" operator="like" value="P%"/></filter>'
+    refusal = dataverse.admin.refusal("query", fetchXml=fetch("contact", body))
     assert refusal["error"] == "masked_column"
 
 

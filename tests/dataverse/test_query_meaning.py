@@ -36,12 +36,18 @@ def totals(table, inside):
 
 
 @on_both_servers
-def test_a_date_comes_as_the_user_sees_it_too(greta):
+def test_a_date_comes_as_the_user_sees_it_too(greta, server):
     result = greta.call("query", odata=FIRST_DEAL)
+    day = {"estimatedclosedate": "2026-04-01"}
+    if server == "xrmverse":
+        day = {
+            "estimatedclosedate": "2026-04-01T00:00:00Z",
+            "estimatedclosedate@local": "2026-04-01",
+        }
     assert result["timeZone"] == "Europe/Berlin"
     assert result["records"][0] == {
         "opportunityid": guid("opportunity 1"),
-        "estimatedclosedate": "2026-04-01",
+        **day,
         "finaldecisiondate": "2026-03-31T22:00:00Z",
         "finaldecisiondate@local": "2026-04-01T00:00:00+02:00",
         "fk_sitevisit": "2026-03-31T23:30:00Z",

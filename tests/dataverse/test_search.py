@@ -1,5 +1,5 @@
 from askgate_sandbox.dataverse.definitions import guid
-from tests.dataverse.conftest import on_both_servers, on_xrmverse
+from tests.dataverse.conftest import on_both_servers
 
 CUSTOMERS = ["account", "contact"]
 
@@ -29,16 +29,20 @@ def test_every_word_must_occur_in_one_of_the_quick_find_columns(dataverse):
     }
 
 
-@on_xrmverse
 def test_without_quick_find_views_the_result_says_that_only_names_were_searched(dataverse):
+    dataverse.org.tables["savedquery"].rows.clear()
     result = dataverse.admin.call("search_records", text="leeds", tables=["account"])
     assert (result["records"], result["searched"]) == ([], {"account": ["name"]})
 
 
+@on_both_servers
 def test_wildcards_are_plain_text(dataverse):
     sale = dataverse.org.insert("account", name="50% [off] a_b")
     for text in ("%", "_", "[off]"):
         assert found(dataverse.admin, text, tables=["account"]) == [sale]
+    tables = {"t": {"table": "account", "filter": "contains(name,'a_b')"}}
+    counted = dataverse.admin.call("analyze", sql="SELECT count(*) n FROM t", tables=tables)
+    assert counted["results"] == [{"n": 1}]
 
 
 def test_a_masked_column_is_not_searched(dataverse):

@@ -33,8 +33,6 @@ _EMPTY_XAML = '<Activity xmlns="http://schemas.microsoft.com/netfx/2009/xaml/act
 
 def _apply(call: Call) -> Response:
     call.user.require("prvReadWorkflow")
-    if not call.headers.get("content-type", "").startswith("text/yaml"):
-        raise bad_request("The body must be text/yaml.")
     try:
         errors = list(_errors(call, yaml.compose(call.body, yaml.CSafeLoader)))
     except yaml.YAMLError as error:

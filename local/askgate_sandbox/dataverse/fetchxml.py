@@ -1,6 +1,7 @@
 """FetchXML queries: filters, links, aliases, distinct rows, totals, and paging."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 from urllib.parse import quote
@@ -90,7 +91,8 @@ class _Fetch:
     def _order_elements(self) -> Iterator[tuple[Element, Element]]:
         for scope in self.tables:
             for order in scope.findall("order"):
-                yield self._named(order, scope), order
+                # xrmverse passes over an order's entityname.
+                yield scope if self.call.org.is_xrmverse else self._named(order, scope), order
 
     def _page(
         self,
@@ -110,7 +112,9 @@ class _Fetch:
         if self.fetch.get("returntotalrecordcount") == "true":
             notes["totalrecordcount"] = min(len(found), most)
             notes["totalrecordcountlimitexceeded"] = len(found) > most
-        if text := self.fetch.get("paging-cookie"):
+        # xrmverse gives a cookie under any order, and heeds it only under the key's.
+        is_by_key = all(o.get("attribute") == table.id_column for o in self.fetch.iter("order"))
+        if (text := self.fetch.get("paging-cookie")) and (is_by_key or not org.is_xrmverse):
             cookie = Cookie.read(text, len(orders))
             if cookie.page != page - 1:
                 raise bad_request("The paging cookie does not belong to this page.", "0x80040201")
@@ -170,6 +174,9 @@ class _Fetch:
             case "not-in":
                 others = [comparison(org, "ne", left, one) for one in wanted]
                 tests = [lambda row: all(test(row) for test in others)]
+            case "like" if left.kind in LOOKUP_TYPES:
+                name = replace(left, read=lambda row: (to := left.read(row)) and org.name_of(to))
+                tests = [like(name, texts[0])]
             case "like":
                 tests = [like(left, texts[0])]
             case "not-like":
@@ -241,7 +248,8 @@ class _Fetch:
                 values = list(map(readers[attribute], members if function else members[:1]))
                 if attribute.get("distinct") == "true":
                     values = list({comparable(value): value for value in values}.values())
-                value = rows.total(function, values, kind_of(definition)) if function else values[0]
+                kind = kind_of(definition)
+                value = rows.total(self.call, function, values, kind) if function else values[0]
                 result |= rows.cell(self.call, shown_as, value, attribute.get("alias"))
         orders = [self._by_alias(order, attributes) for _, order in self._order_elements()]
         return self._page(results, orders, True, dict)
@@ -249,13 +257,13 @@ class _Fetch:
     def _reader(self, scope: Element, attribute: Element) -> Callable[[Joined], Any]:
         name, part = attribute.get("name", ""), attribute.get("dategrouping")
         if attribute.get("aggregate"):
-            name = rows.totalled_column(self.tables[scope], name)
+            name = rows.totalled_column(self.call, self.tables[scope], name)
         read, definition = self._property(scope, name).read, self._column(scope, name)
         if part is None:
             return lambda joined: read(joined.get(scope, {}))
         if part not in _DATE_PARTS or kind_of(definition) != "DateTime":
             raise bad_request(f"The sandbox cannot group {name} by {part}.")
-        if attribute.get("usertimezone") == "false":
+        if attribute.get("usertimezone") == "false" or self.call.org.is_xrmverse:
             definition = definition | {"DateTimeBehavior": {"Value": "TimeZoneIndependent"}}
 
         def date_part(joined: Joined) -> int | None:

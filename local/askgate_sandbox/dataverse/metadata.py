@@ -64,7 +64,7 @@ def _who_am_i(call: Call) -> Json:
 
 def _tables(call: Call) -> Json:
     condition = call.query.get("$filter", "")
-    if call.org.server == "xrmverse" and not re.fullmatch(r"(LogicalName eq '\w+')?", condition):
+    if call.org.is_xrmverse and not re.fullmatch(r"(LogicalName eq '\w+')?", condition):
         raise bad_request("EntityDefinitions can be filtered only by LogicalName eq 'name'.")
     tables = [t for t in call.org.tables.values() if _meets(t.definition, condition)]
     return {"value": [_table(call, table) for table in tables]}
@@ -105,7 +105,7 @@ def _column(call: Call, definition: Json, select: str | None, cast: str | None) 
         is_global = options.get("IsGlobal")
         options = call.org.choices.get(options["Name"], options) if is_global else options
         expanded = re.findall(r"\w+", call.query.get("$expand", "")) if cast else []
-        if "OptionSet" in expanded:
+        if "OptionSet" in expanded or (call.org.is_xrmverse and not select):
             shown["OptionSet"] = options
         if "GlobalOptionSet" in expanded:
             shown["GlobalOptionSet"] = options if is_global else None

@@ -28,6 +28,8 @@ def query(call: Call, table: Table) -> Json:
     if unknown := set(options) - _OPTIONS:
         raise bad_request(f"The query parameter {min(unknown)} is not supported.", "0x80060888")
     if "$apply" in options:
+        if call.org.is_xrmverse and {"$select", "$filter", "$expand", "$count"} & set(options):
+            raise bad_request("Only $orderby and $top go with $apply.")
         found = _passing(call, table, table.rows.values(), options.get("$filter"))
         return {"value": _apply(call, table, found, options["$apply"])}
     orders = _orders(call, table, options)
@@ -64,10 +66,11 @@ def _page(
     if token := call.query.get("$skiptoken"):
         before = Cookie.read(token, len(orders))
         number = before.page + 1
-        if before.size == size:
+        is_by_key = call.query.get("$orderby", "").removesuffix(" asc") in ("", table.id_column)
+        if before.size == size and (is_by_key or not call.org.is_xrmverse):
             found = dropwhile(lambda row: not collation.follows(row, orders, before.last), found)
         else:
-            # Pages are then counted, so a client that changes their size loses or repeats rows.
+            # Pages are then counted, so a new size or a change to earlier rows shifts them.
             found = islice(found, before.page * size, None)
     page = list(islice(found, size + 1))
     if len(page) <= size:
@@ -187,9 +190,9 @@ def _apply(call: Call, table: Table, candidates: Iterable[Row], text: str) -> li
             item = item.replace("$count", f"{table.id_column} with count")
             if not (parts := re.fullmatch(r"(\S+) with (\w+) as (\w+)", item)):
                 raise bad_request(f"Syntax error in '{item}'.", "0x80060888")
-            totalled = _property_at(call, table, rows.totalled_column(table, parts[1]))
+            totalled = _property_at(call, table, rows.totalled_column(call, table, parts[1]))
             values = list(map(totalled.read, members))
-            result[parts[3]] = rows.total(parts[2], values, totalled.kind)
+            result[parts[3]] = rows.total(call, parts[2], values, totalled.kind)
         results.append(result)
     return results[: call.org.max_page_size]
 

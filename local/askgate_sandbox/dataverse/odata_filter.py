@@ -106,7 +106,10 @@ class Filter:
         if (first := self._take()) in _PATTERNS:
             self._take("(")
             text, _, part, _ = self._take(), self._take(","), self._take(), self._take(")")
-            return like(self._find(text), _PATTERNS[first].format(self._operand(part)))
+            sought = str(self._operand(part))
+            if self._org.is_xrmverse:  # It has no wildcards here, though FetchXML's like does.
+                sought = re.sub(r"[%_\[]", r"[\g<0>]", sought)
+            return like(self._find(text), _PATTERNS[first].format(sought))
         left, name = self._operand(first), self._take(*_OPERATORS)
         if not isinstance(left, Property):
             constant = left

@@ -148,6 +148,10 @@ class Organization:
     _ticks: int = 0
 
     @property
+    def is_xrmverse(self) -> bool:
+        return self.server == "xrmverse"
+
+    @property
     def language(self) -> int:
         return int(self._own_row["languagecode"])
 

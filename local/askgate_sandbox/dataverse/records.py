@@ -32,7 +32,7 @@ def install(org: Organization) -> list[Route]:
     cascades.add_cascades(org)
     privileges = rf"systemusers\({GUID}\)/{re.escape(CRM)}RetrieveUserPrivileges\(\)"
     return [
-        Route("GET", privileges, _privileges, "microsoft"),
+        Route("GET", privileges, _privileges),
         Route("GET", r"(\w+)", _query),
         Route("GET", _ROW, _read),
         Route("GET", _IN_PARTITION, _read),
@@ -87,6 +87,8 @@ def update(call: Call, entity_set: str, row_id: str) -> Response | None:
     table = call.org.table_of_set(entity_set)
     if row_id.lower() not in table.rows and "if-match" not in call.headers:
         return create(call, entity_set, row_id)
+    if call.org.is_xrmverse and call.headers.get("if-match", "*") != "*":
+        raise bad_request("A PATCH takes only * in If-Match.")
     call.user.require_on("Write", table)
     given = _values(call, table, secured_code="0x8004F507")
     key = _key_of(table, row_id, given.get("partitionid"))
@@ -97,7 +99,8 @@ def update(call: Call, entity_set: str, row_id: str) -> Response | None:
     refuse_duplicate(call, table, row | values, 412)
     target, owner = Reference(table.name, key), row.get("ownerid")
     audit.change(call.org, call.user, target, **values)
-    cascades.assign(call.org, target, owner, row.get("ownerid"))
+    if not call.org.is_xrmverse:  # It reports the rule, and does not apply it.
+        cascades.assign(call.org, target, owner, row.get("ownerid"))
     return None
 
 
@@ -110,7 +113,7 @@ def delete(call: Call, entity_set: str, row_id: str, partition: str = "") -> Non
 
 
 def _require_version(call: Call, table: Table, row: Row) -> None:
-    """Nothing says that xrmverse compares versions, so here it does not."""
+    """No table of xrmverse compares versions."""
     asked, is_on = (
         call.headers.get("if-match", "*"),
         table.definition.get("IsOptimisticConcurrencyEnabled"),

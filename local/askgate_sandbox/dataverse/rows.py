@@ -57,7 +57,7 @@ def getter(call: Call, table: Table, definition: Json) -> Getter:
     name = definition["LogicalName"]
     if call.user.sees(definition):
         return lambda row: row.get(name)
-    if call.org.server == "xrmverse":
+    if call.org.is_xrmverse:
         raise ApiError(403, "0x8004F504", f"The caller cannot read the secured column {name}.")
     return lambda row: row.get(name) if row.get(table.id_column) in call.user.shared_rows else None
 
@@ -73,8 +73,8 @@ def most_counted(table: Table) -> int:
     return 500 if table.is_elastic else 5_000
 
 
-def total(function: str, values: list[Any], kind: str) -> Any:
-    """An average of whole numbers is whole."""
+def total(call: Call, function: str, values: list[Any], kind: str) -> Any:
+    """On Microsoft, an average of whole numbers is whole."""
     present = [value for value in values if value is not None]
     if function in ("count", "countcolumn"):
         return len(values if function == "count" else present)
@@ -87,12 +87,13 @@ def total(function: str, values: list[Any], kind: str) -> Any:
     if function == "sum":
         return sum(present)
     average = Decimal(sum(present)) / len(present)
-    return int(average) if kind in _WHOLE_NUMBERS else average
+    return int(average) if kind in _WHOLE_NUMBERS and not call.org.is_xrmverse else average
 
 
-def totalled_column(table: Table, name: str) -> str:
-    """A total of money is reported to be in the base currency, whatever the rows' own is."""
-    return f"{name}_base" if f"{name}_base" in table.columns else name
+def totalled_column(call: Call, table: Table, name: str) -> str:
+    """Microsoft is reported to total money in the base currency. xrmverse adds what is stored."""
+    in_base = f"{name}_base" in table.columns and not call.org.is_xrmverse
+    return f"{name}_base" if in_base else name
 
 
 def wall_clock(call: Call, definition: Json, value: str) -> datetime:
@@ -120,12 +121,14 @@ def cell(
         if row.get(table.id_column) not in call.user.shared_rows:
             return {key: None} if call.org.server == "microsoft" else {}
     if value is None or definition.get("IsValidForRead") is False:
-        return {key: None}
+        return {} if call.org.is_xrmverse else {key: None}
     result: Json = {}
     if call.wants(FORMATTED) and (text := label(call, definition, value, row)):
         result[f"{key}@{FORMATTED}"] = text
     if isinstance(value, Reference) and call.wants(f"{CRM}lookuplogicalname"):
         result[f"{key}@{CRM}lookuplogicalname"] = value.table
+    if call.org.is_xrmverse and kind_of(definition) == "DateTime" and "T" not in value:
+        value += "T00:00:00Z"
     result[key] = value.id if isinstance(value, Reference) else value
     return result
 

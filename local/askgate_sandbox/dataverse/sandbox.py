@@ -45,7 +45,8 @@ _MODULES: list[Callable[[Organization], list[Route]]] = [
     views.install,
     records.install,
 ]
-_MAX_URL_CHARS = 32_768
+# xrmverse leaves its web server's limit as it comes.
+_MAX_URL_CHARS = {"microsoft": 32_768, "xrmverse": 8_192}
 
 
 class DataverseSandbox:
@@ -59,7 +60,9 @@ class DataverseSandbox:
         self, origin: str, server: ServerName = "microsoft", company: Company | None = None
     ) -> None:
         self.origin = origin
-        self.org = Organization(server, history_has_audit_records=server == "microsoft")
+        self.org = Organization(server)
+        if self.org.is_xrmverse:
+            self.org.history_has_audit_records = self.org.ne_keeps_nulls = False
         if company:
             self.org.today = company.today
         add_system_data(self.org)
@@ -96,7 +99,7 @@ class DataverseSandbox:
         }
 
     async def _respond(self, request: Request) -> Response:
-        if len(str(request.url)) > _MAX_URL_CHARS:
+        if len(str(request.url)) > _MAX_URL_CHARS[self.org.server]:
             return HTMLResponse("<h2>Request URL Too Long</h2>", 414)
         login = self.identity.login_of(request)
         if login is None:

@@ -108,12 +108,11 @@ def _add_diagnostics(org: Organization) -> None:
         *(column(name, "DateTime") for name in ("StartedOn", "CompletedOn", "PostponeUntil")),
         *map(column, ("MessageName", "PrimaryEntityType", "CorrelationId")),
     )
-    if org.server == "microsoft":
-        jobs.add(
-            column("Depth", "Integer"),
-            lookup("RegardingObjectId", "account", "contact"),
-            lookup("OwningExtensionId", "plugintype"),
-        )
+    jobs.add(column("Depth", "Integer"), lookup("OwningExtensionId", "plugintype"))
+    if org.is_xrmverse:
+        jobs.add(column("RegardingObjectId", "Uniqueidentifier"))
+    else:
+        jobs.add(lookup("RegardingObjectId", "account", "contact"))
 
 
 def _add_custom_apis(org: Organization) -> None:

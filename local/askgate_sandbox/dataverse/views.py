@@ -11,8 +11,6 @@ _QUICK_FIND = {
 
 
 def install(org: Organization) -> list[Route]:
-    if org.server == "xrmverse":
-        return []
     org.add_table(
         "SavedQuery",
         column("ReturnedTypeCode"),

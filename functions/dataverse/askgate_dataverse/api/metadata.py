@@ -21,8 +21,6 @@ LOOKUP_TYPES = ("Lookup", "Customer", "Owner")
 CALCULATED, ROLLUP, FORMULA = 1, 2, 3
 
 _NOT_A_NAME = "must be a logical name, such as account: letters, digits and underscores"
-# Dataverse allows a user 52 requests at once.
-_COLUMNS_AT_ONCE = 10
 
 
 def as_logical_name(text: str) -> str:
@@ -88,37 +86,24 @@ async def read_columns(api: WebApi, table: str, *, options: bool = True) -> list
 
 async def read_option_sets(api: WebApi, table: str, columns: list[Json]) -> dict[str, Json]:
     """Those of choice or yes/no columns, by the column's name."""
-    typed = await _choices(api, f"{table_path(table)}/Attributes", columns)
-    return {column["LogicalName"]: column.get("OptionSet") or {} for column in typed}
+    # A server that cannot list a subtype's columns has the options in each whole definition.
+    if api.server.queries_definitions:
+        path = f"{table_path(table)}/Attributes/Microsoft.Dynamics.CRM."
+        query = {"$select": "LogicalName", "$expand": "OptionSet"}
+        kinds = sorted(set(map(column_type, columns)))
+        lists = await together(*(api.get_all(f"{path}{k}AttributeMetadata", query) for k in kinds))
+        columns = [column for found in lists for column in found]
+    return {column["LogicalName"]: column.get("OptionSet") or {} for column in columns}
 
 
 async def read_date_behaviours(api: WebApi, table: str) -> dict[str, str]:
-    if api.context.system.server.casts_column_lists:
+    if api.server.queries_definitions:
         path = f"{table_path(table)}/Attributes/Microsoft.Dynamics.CRM.DateTimeAttributeMetadata"
         dates = await api.get_all(path, {"$select": "LogicalName,DateTimeBehavior"})
     else:
         columns = await read_columns(api, table, options=False)
         dates = [column for column in columns if column_type(column) == "DateTime"]
     return {column["LogicalName"]: date_behaviour(column) for column in dates}
-
-
-async def _choices(api: WebApi, path: str, columns: list[Json]) -> list[Json]:
-    def cast(column: Json) -> str:
-        return f"Microsoft.Dynamics.CRM.{column_type(column)}AttributeMetadata"
-
-    if api.context.system.server.casts_column_lists:
-        query = {"$select": "LogicalName", "$expand": "OptionSet"}
-        casts = sorted(set(map(cast, columns)))
-        lists = await together(*(api.get_all(f"{path}/{name}", query) for name in casts))
-        return [column for found in lists for column in found]
-    paths = [
-        f"{path}(LogicalName='{as_logical_name(c['LogicalName'])}')/{cast(c)}" for c in columns
-    ]
-    typed: list[Json] = []
-    for start in range(0, len(paths), _COLUMNS_AT_ONCE):
-        batch = paths[start : start + _COLUMNS_AT_ONCE]
-        typed += await together(*(api.get(one, {"$expand": "OptionSet"}) for one in batch))
-    return typed
 
 
 def column_type(column: Mapping[str, Any]) -> str:

@@ -51,7 +51,7 @@ class Cascade:
 
 async def read_relationships(api: WebApi, table: str) -> list[Relationship]:
     """Lookups first. One that leads from the table to itself comes once for each direction."""
-    if api.context.system.server.queries_definitions:
+    if api.server.queries_definitions:
         path = table_path(table)
         lists = await together(
             *(api.get_all(f"{path}/{name}", {"$select": select}) for name, select in _LISTS.items())
@@ -64,7 +64,7 @@ async def read_relationships(api: WebApi, table: str) -> list[Relationship]:
 
 
 async def read_cascades(api: WebApi, table: str, action: str) -> list[Cascade]:
-    if api.context.system.server.queries_definitions:
+    if api.server.queries_definitions:
         select = "ReferencedEntity,ReferencingEntity,ReferencingAttribute,CascadeConfiguration"
         listed = await api.get_all(
             f"{table_path(table)}/OneToManyRelationships", {"$select": select}

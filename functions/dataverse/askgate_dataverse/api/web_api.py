@@ -19,13 +19,13 @@ from askgate.errors import Refusal, UpstreamFailure
 from askgate.odata.literals import text_literal
 from askgate.upstream import Reply, Request
 from askgate_dataverse.api.faults import failure_of, unexpected_reply, unknown_outcome
+from askgate_dataverse.servers import Server
 from askgate_dataverse.system import Call
 
 Json = dict[str, Any]
 Texts = Mapping[str, str]
 T = TypeVar("T")
 
-_MAX_URL_CHARS = 32_768
 _MAX_WAITS = 2
 # A write that starts with less time than this would only end with its outcome unknown.
 _SECONDS_FOR_A_WRITE = 2
@@ -48,6 +48,10 @@ class WebApi:
     context: Call
     deadline: Deadline | None = None
     headers: Texts = field(default_factory=dict)
+
+    @property
+    def server(self) -> Server:
+        return self.context.system.server
 
     async def get(
         self, path: str, query: Texts | None = None, headers: Texts | None = None
@@ -140,11 +144,11 @@ class WebApi:
         url = self.context.system.settings.dataverse_url + rooted
         if query:
             url += "?" + urlencode(query, safe="$@,()'", quote_via=quote)
-        if len(url) > _MAX_URL_CHARS:
+        if len(url) > self.server.max_url_chars:
             raise Refusal(
                 Code.QUERY_TOO_LONG,
                 f"The request's URL would have {len(url):,} characters, "
-                f"and Dataverse accepts {_MAX_URL_CHARS:,}.",
+                f"and Dataverse accepts {self.server.max_url_chars:,}.",
                 "Shorten the query, or split it into several.",
             )
         return url
@@ -172,9 +176,14 @@ def skip_token(page: Json) -> str | None:
     return tokens[0]
 
 
-def search_literal(text: str) -> str:
-    """For contains, startswith and endswith, which take %, _ and [ as wildcards."""
-    return text_literal(re.sub(r"[%_\[]", r"[\g<0>]", text))
+def search_literal(text: str, server: Server) -> str:
+    """For contains, startswith and endswith to look for this very text."""
+    return text_literal(without_wildcards(text) if server.takes_wildcards else text)
+
+
+def without_wildcards(text: str) -> str:
+    """The LIKE pattern that matches only this text."""
+    return re.sub(r"[%_\[]", r"[\g<0>]", text)
 
 
 async def together(*steps: Coroutine[Any, Any, T]) -> list[T]:

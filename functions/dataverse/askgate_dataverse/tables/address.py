@@ -17,8 +17,8 @@ PARTITION = "partitionid"
 class TableAddress:
     """A table's entity set and key, without its columns. `type` is as from `table_type`.
 
-    `checks_versions` says whether If-Match is enforced, and `privileges` are by their type, such
-    as Read. Either is None if the server does not say.
+    `checks_versions` says whether If-Match can take an ETag, which is an error where it cannot.
+    `privileges` are by their type, such as Read, and None if the server does not say.
     """
 
     name: str
@@ -26,7 +26,7 @@ class TableAddress:
     key: str
     name_column: str | None
     type: str
-    checks_versions: bool | None = None
+    checks_versions: bool = False
     privileges: Mapping[str, Json] | None = field(default=None, compare=False)
 
     @classmethod
@@ -43,7 +43,7 @@ class TableAddress:
             key,
             found.get("PrimaryNameAttribute"),
             table_type(found),
-            found.get("IsOptimisticConcurrencyEnabled"),
+            bool(found.get("IsOptimisticConcurrencyEnabled")),
             None if listed is None else {one.get("PrivilegeType"): one for one in listed},
         )
 

@@ -21,6 +21,7 @@ from askgate.odata.types import Kind
 from askgate_dataverse.api.metadata import column_type
 from askgate_dataverse.api.privacy import masked_use
 from askgate_dataverse.api.web_api import search_literal
+from askgate_dataverse.servers import Server
 from askgate_dataverse.tables.definition import TableDefinition
 
 _OPPOSITES = {"eq": "ne", "ne": "eq", "gt": "le", "ge": "lt", "lt": "ge", "le": "gt"}
@@ -49,18 +50,19 @@ def drops_no_row(condition: Condition, table: TableDefinition) -> bool:
     return all(_is_judged_alike(leaf, table) for leaf in tests)
 
 
-def for_dataverse(condition: Condition, table: TableDefinition, negated: bool = False) -> str:
+def for_dataverse(
+    condition: Condition, table: TableDefinition, server: Server, negated: bool = False
+) -> str:
     """No source says how Dataverse takes a null under ne or not, so each case is spelled out."""
     if isinstance(condition, Not):
-        return for_dataverse(condition.condition, table, not negated)
+        return for_dataverse(condition.condition, table, server, not negated)
     if isinstance(condition, Junction):
         word = " and " if (condition.word == "and") != negated else " or "
-        return (
-            f"({word.join(for_dataverse(part, table, negated) for part in condition.conditions)})"
-        )
+        parts = (for_dataverse(part, table, server, negated) for part in condition.conditions)
+        return f"({word.join(parts)})"
     name, operand = table.columns[condition.field.column].selected, condition.operand
     if isinstance(condition, TextSearch):
-        text = search_literal(condition.operand.text)
+        text = search_literal(condition.operand.text, server)
         test, takes_nulls = f"{'not ' * negated}{condition.function}({name},{text})", negated
     else:
         operator = _OPPOSITES[condition.operator] if negated else condition.operator

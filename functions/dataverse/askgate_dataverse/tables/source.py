@@ -145,7 +145,7 @@ class DataverseTable:
             api,
             self.table,
             [each.selected for each in needed],
-            for_dataverse(sent, self.table) if sent else "",
+            for_dataverse(sent, self.table, api.server) if sent else "",
             annotated=any(each.annotation for each in needed),
         )
         try:

@@ -12,6 +12,7 @@ from askgate.odata.literals import text_literal
 from askgate.paging import Continuation, Page, PageKeys
 from askgate.results import Result
 from askgate.tools import Hints, Tool
+from askgate_dataverse.api.metadata import property_name, table_path
 from askgate_dataverse.api.presentation import Presenter, prefer
 from askgate_dataverse.api.privacy import refuse_masked
 from askgate_dataverse.api.web_api import Json, WebApi
@@ -25,7 +26,7 @@ _JOB_STATUSES |= {"Canceling": 22, "Succeeded": 30, "Failed": 31, "Canceled": 32
 _JOB_COLUMNS = (
     *("asyncoperationid", "name", "operationtype", "messagename", "primaryentitytype", "statecode"),
     *("statuscode", "message", "friendlymessage", "errorcode", "retrycount", "depth"),
-    *("correlationid", "_regardingobjectid_value", "_owningextensionid_value", "createdon"),
+    *("correlationid", "regardingobjectid", "owningextensionid", "createdon"),
     *("startedon", "completedon", "postponeuntil"),
 )
 
@@ -61,11 +62,13 @@ async def get_plugin_traces(context: Call, arguments: TraceArguments) -> Result:
 async def get_async_jobs(context: Call, arguments: JobArguments) -> Result:
     api = WebApi(context)
     conditions = [f"statuscode eq {_status_code(arguments.status)}"] if arguments.status else []
-    columns = list(_JOB_COLUMNS)
-    if not context.system.server.has_all_system_columns:
-        path = "EntityDefinitions(LogicalName='asyncoperation')/Attributes"
-        known = {one["LogicalName"] for one in await api.get_all(path, {"$select": "LogicalName"})}
-        columns = [c for c in columns if c.removeprefix("_").removesuffix("_value") in known]
+    # Servers differ in which of the columns they have, and in which of those are lookups.
+    path, query = (
+        f"{table_path('asyncoperation')}/Attributes",
+        {"$select": "LogicalName,AttributeType"},
+    )
+    known = {one["LogicalName"]: one for one in await api.get_all(path, query)}
+    columns = [property_name(known[name]) for name in _JOB_COLUMNS if name in known]
     return await _newest(api, "asyncoperation", arguments, conditions, columns)
 
 

@@ -18,6 +18,7 @@ from askgate_dataverse.api.metadata import entity_set_of, read_table, table_type
 from askgate_dataverse.api.presentation import Presenter
 from askgate_dataverse.api.privacy import refuse_masked
 from askgate_dataverse.api.web_api import Json, WebApi, without_empty
+from askgate_dataverse.servers import Server
 from askgate_dataverse.system import Call
 from askgate_dataverse.tables.caveats import VIRTUAL
 from askgate_dataverse.tables.queries.columns import Columns
@@ -40,6 +41,11 @@ from askgate_dataverse.tables.queries.totals import doubts_about_totals
 _MAX_QUERY_CHARS = 50_000
 _MAX_LINKS = 15
 _ELASTIC_LIMIT = 500
+_DAYS_OF_UTC = Caveat(
+    WarningCode.TIME_ZONE_ASSUMED,
+    "This server takes the days, months and years of a time in UTC, and not in the user's zone.",
+    "Tell the user, or compare with instants that have their offset.",
+)
 
 
 class QueryArguments(Arguments):
@@ -70,7 +76,7 @@ class _QueryPosition:
 
 
 async def query(context: Call, arguments: QueryArguments) -> Result:
-    api, checked = WebApi(context), _checked(arguments)
+    api, checked = WebApi(context), _checked(arguments, context.system.server)
     use = "filter, sort, group, total, join or rename"
     refuse_masked(context.platform.masker, checked.deciding_names, use)
     question = ["query page", (arguments.fetch_xml or arguments.odata or "").strip()]
@@ -95,6 +101,8 @@ async def query(context: Call, arguments: QueryArguments) -> Result:
         *times.doubts,
         *([VIRTUAL] if table_type(table) == "Virtual" else []),
     ]
+    if isinstance(checked, FetchQuery) and checked.counts_days and not api.server.counts_local_days:
+        warnings.append(_DAYS_OF_UTC)
     notes = presenter.notes() | times.facts | _total(api, table, checked, reply)
 
     def position_after(count: int) -> _QueryPosition:
@@ -118,7 +126,7 @@ async def _read(
     entity_set = entity_set_of(table)
     if isinstance(checked, ODataQuery):
         reply = await api.get(entity_set, *checked.request(page))
-        return reply, checked.page_in(reply, page, table["PrimaryIdAttribute"])
+        return reply, checked.page_in(reply, page, table["PrimaryIdAttribute"], api.server)
     pager = FetchPager(checked, columns, page, await columns.lookups_with_masked_names(checked))
     try:
         reply = await api.get(entity_set, *pager.request())
@@ -130,7 +138,7 @@ async def _read(
     return reply, pager.page_in(reply)
 
 
-def _checked(arguments: QueryArguments) -> FetchQuery | ODataQuery:
+def _checked(arguments: QueryArguments, server: Server) -> FetchQuery | ODataQuery:
     if arguments.odata and not arguments.fetch_xml:
         return ODataQuery(arguments.odata)
     if not arguments.fetch_xml or arguments.odata:
@@ -138,6 +146,10 @@ def _checked(arguments: QueryArguments) -> FetchQuery | ODataQuery:
     checked = FetchQuery(arguments.fetch_xml)
     if len(checked.linked_tables) > _MAX_LINKS:
         raise invalid_arguments(f"fetchXml: Dataverse allows {_MAX_LINKS} link-entity elements.")
+    if not server.orders_by_entityname and checked.fetch.findall(".//order[@entityname]"):
+        raise invalid_arguments(
+            "fetchXml: this server ignores an order's entityname. Put the order in its link-entity."
+        )
     return checked
 
 
@@ -149,7 +161,7 @@ async def _table_of(api: WebApi, checked: FetchQuery | ODataQuery) -> Json:
     if isinstance(checked, FetchQuery):
         return await read_table(api, checked.table)
     name, select = checked.entity_set, {"$select": "LogicalName,EntitySetName"}
-    if api.context.system.server.queries_definitions:
+    if api.server.queries_definitions:
         exact = {"$filter": f"EntitySetName eq {text_literal(name)}"}
         if found := await api.get_all("EntityDefinitions", exact):
             return found[0]

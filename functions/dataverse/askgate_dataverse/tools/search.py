@@ -126,7 +126,7 @@ async def _search(api: WebApi, name: str, words: list[str]) -> _Matches:
         "$select": ",".join([table.key, *columns]),
         "$filter": " and ".join(
             "(" + " or ".join(f"contains({column},{literal})" for column in columns) + ")"
-            for literal in map(search_literal, words)
+            for literal in (search_literal(word, api.server) for word in words)
         ),
         "$orderby": f"{columns[0]},{table.key}",
         "$top": str(top),

@@ -85,7 +85,9 @@ async def reassigned_with(
     moved = [
         one for one, row in rows.items() if owner and str(row.get("_ownerid_value")) not in owner
     ]
-    return await reach_of(api, table, moved, "Assign") if moved else Reach()
+    if not moved or not api.server.cascades_owners:
+        return Reach()
+    return await reach_of(api, table, moved, "Assign")
 
 
 class _Walk:
@@ -134,7 +136,7 @@ class _Walk:
             await self.below(table, sorted(new), is_certain=is_certain)
 
     async def _children(self, cascade: Cascade, parents: list[str]) -> set[str] | None:
-        conditions = any_of(f"_{cascade.column}_value", parents)
+        conditions = any_of(self._api, f"_{cascade.column}_value", parents)
         self._queries += len(conditions)
         if self._queries > _MOST_QUERIES or not NAME.fullmatch(cascade.column):
             return None

@@ -78,9 +78,9 @@ async def _read_back(
         else:
             lookup = f"_{way.column}_value"
             member = await api.get(members.row(member_id), {"$select": lookup})
-            if lookup not in member:
-                raise unexpected_reply("the lookup")
-            found = member[lookup] == owner_id
+            if members.key not in member:
+                raise unexpected_reply("the row")
+            found = member.get(lookup) == owner_id
     except (Refusal, Unauthenticated):
         return {"linked": asked, "warnings": [not_read_back("the link")]}
     if found == asked:

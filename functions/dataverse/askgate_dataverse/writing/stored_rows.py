@@ -22,7 +22,7 @@ from askgate_dataverse.api.web_api import Json, WebApi, together
 from askgate_dataverse.tables.address import PARTITION, TableAddress
 from askgate_dataverse.writing.payloads import Payload
 
-IDS_IN_A_FILTER = 100
+_IDS_IN_A_FILTER = 100
 _ETAG = "@odata.etag"
 _UNSELECTABLE = ("PartyList", "File", "Image", "Virtual")
 _BOUND_ID = re.compile(r"\(([0-9a-fA-F-]{36})\)$")
@@ -48,8 +48,8 @@ class StoredRows:
 
     async def many(self, ids: Sequence[str]) -> dict[str, Json]:
         """Those that exist and that the user may read, in the order of `ids`."""
-        table = self.table
-        queries = [{"$select": self._select, "$filter": f} for f in any_of(table.key, ids)]
+        table, filters = self.table, any_of(self.api, self.table.key, ids)
+        queries = [{"$select": self._select, "$filter": each} for each in filters]
         pages = await together(*(self.api.get_all(table.entity_set, q, prefer()) for q in queries))
         found: dict[str, Json] = {}
         for row in (row for page in pages for row in page):
@@ -128,15 +128,17 @@ class StoredRows:
         return f"{shown[:_MOST_VALUE_CHARS]}…" if is_long else shown
 
 
-def any_of(name: str, ids: Sequence[str]) -> list[str]:
+def any_of(api: WebApi, name: str, ids: Sequence[str]) -> list[str]:
     """Filters that are short enough for a URL, and together cover the ids."""
-    chunks = (ids[at : at + IDS_IN_A_FILTER] for at in range(0, len(ids), IDS_IN_A_FILTER))
+    # An id and the words around it take 52 characters. The rest of the URL gets a third.
+    size = min(_IDS_IN_A_FILTER, api.server.max_url_chars * 2 // 3 // (len(name) + 52))
+    chunks = (ids[at : at + size] for at in range(0, len(ids), size))
     return [" or ".join(f"{name} eq {one}" for one in chunk) for chunk in chunks]
 
 
 def if_unchanged(table: TableAddress, row: Json | None) -> dict[str, str]:
     """The header by which the server refuses to write over a later version than this."""
-    etag = row.get(_ETAG) if row and table.checks_versions is not False else None
+    etag = row.get(_ETAG) if row and table.checks_versions else None
     return {"If-Match": etag} if etag else {}
 
 

@@ -69,9 +69,9 @@ class Columns:
         return secured
 
     async def refuse_masked_lookup_names(self, query: Query) -> None:
-        """A lookup sorts by its target's name, and <lookup>name is that name. It may be masked."""
+        """A lookup is sorted and searched by its target's name, <lookup>name. It may be masked."""
         named, sorted_by = (
-            set(map(plain_name, each)) for each in (query.names, query.sorting_names)
+            set(map(plain_name, each)) for each in (query.names, query.sorted_or_searched)
         )
         for table, columns in self.by_table.items():
             spelled_out = {columns[name].get("AttributeOf") for name in named & columns.keys()}

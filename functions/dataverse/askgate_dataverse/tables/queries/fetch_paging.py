@@ -67,8 +67,11 @@ class FetchPager:
         # A cookie marks a row of the main table, and would skip the rest of its linked rows.
         self._trusts_cookie = not (self._is_grouped or links.to_many or sorts_by_link)
         self._has_ties = not self._trusts_cookie
-        if self._has_ties and not query.top and not page.as_written:
+        server = columns.api.server
+        can_add_orders = server.orders_by_entityname or query.is_aggregate or not sorts_by_link
+        if self._has_ties and can_add_orders and not query.top and not page.as_written:
             self._complete_order()
+        self._trusts_cookie &= server.resumes_any_order or self._fetch.find(".//order") is None
         self.has_additions = tostring(self._fetch) != tostring(query.fetch)
         self._offset = (page.number - 1) * page.size
         self._count, self._number = self._window()

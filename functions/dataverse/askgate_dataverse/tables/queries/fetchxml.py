@@ -1,5 +1,6 @@
 """A FetchXML query. It is parsed, and what was parsed is what is sent."""
 
+import re
 from collections.abc import Iterator, Mapping
 from copy import deepcopy
 from xml.etree.ElementTree import Element, ParseError, SubElement, tostring
@@ -19,9 +20,11 @@ from askgate_dataverse.tables.queries.model import (
     Total,
     row_limit,
 )
+from askgate_dataverse.tables.queries.text_tests import PATTERNS
 
 _NAMING_A_COLUMN = ("attribute", "valueof", "from", "to")
 _MAX_DEPTH = 50
+_BY_DAYS = re.compile(r"on|(on-or|this|last|next)-.+")
 
 
 class FetchQuery:
@@ -40,7 +43,10 @@ class FetchQuery:
         uses = list(_column_uses(fetch))
         self.names = {name for name, _ in uses}
         self.deciding_names = {name for name, decides in uses if decides}
-        self.sorting_names = {order.get("attribute", "") for order in fetch.iter("order")}
+        searches = [each for each in fetch.iter("condition") if each.get("operator") in PATTERNS]
+        self.sorted_or_searched = {
+            each.get("attribute", "") for each in (*fetch.iter("order"), *searches)
+        }
         self.aliases = {
             each.attrib["alias"]: each.get("name", "")
             for each in fetch.iter("attribute")
@@ -54,6 +60,14 @@ class FetchQuery:
         whole = [scope for scope in scopes if scope.find("all-attributes") is not None]
         names_none = self.fetch[0].find("attribute") is None and not self.is_aggregate
         return set(map(table_of, whole + scopes[:1] * names_none))
+
+    @property
+    def counts_days(self) -> bool:
+        """Whether it groups or filters by days, weeks, months or years."""
+        return any(
+            "dategrouping" in each.attrib or _BY_DAYS.fullmatch(each.get("operator", ""))
+            for each in self.fetch.iter()
+        )
 
     def first_page(self, size: int | None) -> PageRequest:
         if size and (self.top or self.is_aggregate):

@@ -4,22 +4,31 @@ Dataverse runs the query, counts and totals included. So the rows that a conditi
 in a masked part are looked up first, and the condition is amended to take them for no match.
 """
 
+from string import ascii_uppercase, digits
+from xml.etree.ElementTree import Element, SubElement, tostring
+
 from askgate.advice import CONDITION_IN_SQL
 from askgate.codes import Code
 from askgate.errors import Refusal
 from askgate.masking import REDACTED
-from askgate.odata.literals import text_literal
 from askgate_dataverse.api.metadata import as_guid, entity_set_of, read_table
-from askgate_dataverse.api.web_api import WebApi, together
+from askgate_dataverse.api.web_api import WebApi, rows_in, together
 from askgate_dataverse.tables.queries.columns import Columns
 from askgate_dataverse.tables.queries.fetchxml import FetchQuery
 from askgate_dataverse.tables.queries.model import SERVER_LIMIT
 from askgate_dataverse.tables.queries.odata import ODataQuery
-from askgate_dataverse.tables.queries.text_tests import TextTest, amend_fetch, in_fetch, like
+from askgate_dataverse.tables.queries.text_tests import (
+    PATTERNS,
+    TextTest,
+    amend_fetch,
+    in_fetch,
+    like,
+)
 
 # Every text with a masked part has one of these: a social security number, a card or an IBAN.
+# The sets are spelled out, since xrmverse on PostgreSQL refuses a range.
 _SHAPES = tuple(
-    shape.replace("9", "[0-9]").replace("A", "[A-Z]")
+    f"%{shape}%".replace("A", f"[{ascii_uppercase}]").replace("9", f"[{digits}]")
     for shape in ("999-99-9999", "9999[- ]9999", "AA99___________")
 )
 # Their keys have to fit in a URL.
@@ -31,6 +40,8 @@ async def hide_masked_matches(query: FetchQuery | ODataQuery, columns: Columns, 
     asked = []
     for test in dict.fromkeys(tests):
         for name in [test.table] if test.table else columns.by_table:
+            if test.operator in PATTERNS:
+                await _refuse_if_names_are_masked(columns, name, test.column)
             if columns.type_of(name, test.column) not in ("String", "Memo"):
                 continue
             if lookup := columns.by_table[name][test.column].get("AttributeOf"):
@@ -46,24 +57,19 @@ async def hide_masked_matches(query: FetchQuery | ODataQuery, columns: Columns, 
 
 
 async def _refuse_if_names_are_masked(columns: Columns, table: str, lookup: str) -> None:
-    """<lookup>name is a text of another table, so a condition on it cannot be amended."""
+    """A lookup's name is a text of another table, so a condition on it cannot be amended."""
     api = columns.api
     for target in sorted(await columns.targets(api, table, lookup)):
         if name_column := api.context.system.name_columns.get(target):
-            await _hidden_rows(api, TextTest(None, name_column, None), target)
+            await _hidden_rows(api, TextTest(None, name_column), target)
 
 
 async def _hidden_rows(api: WebApi, test: TextTest, name: str) -> tuple[str, list[str]]:
     """A condition that cannot be amended is refused if any row has a masked part, match or not."""
     table = await read_table(api, name, "LogicalName", "EntitySetName", "PrimaryIdAttribute")
     key, column, masker = table["PrimaryIdAttribute"], test.column, api.context.platform.masker
-    pattern = test.pattern if test.table else None
-    wanted = " or ".join(f"contains({column},{text_literal(shape)})" for shape in _SHAPES)
-    if pattern and (text := pattern.strip("%")):
-        function = "contains" if pattern.startswith("%") else "startswith"
-        wanted = f"{function}({column},{text_literal(text)}) and ({wanted})"
-    options = {"$select": f"{key},{column}", "$filter": wanted, "$top": str(SERVER_LIMIT)}
-    rows = await api.get_all(entity_set_of(table), options)
+    pattern = test.pattern(api.server) if test.table else None
+    rows = rows_in(await api.get(entity_set_of(table), _candidates(name, column, pattern)))
     matches = like(pattern or "")
     hidden = [
         as_guid(row[key])
@@ -79,3 +85,15 @@ async def _hidden_rows(api: WebApi, test: TextTest, name: str) -> tuple[str, lis
             maskedColumns=[column],
         )
     return key, hidden
+
+
+def _candidates(table: str, column: str, pattern: str | None) -> dict[str, str]:
+    """A query for the rows that may have a masked part. Only FetchXML has wildcards everywhere."""
+    fetch = Element("fetch", top=str(SERVER_LIMIT))
+    entity = SubElement(fetch, "entity", name=table)
+    SubElement(entity, "attribute", name=column)
+    for patterns in (_SHAPES, [f"{pattern}%"]) if pattern else (_SHAPES,):
+        either = SubElement(entity, "filter", type="or")
+        for each in patterns:
+            SubElement(either, "condition", attribute=column, operator="like", value=each)
+    return {"fetchXml": tostring(fetch, encoding="unicode")}

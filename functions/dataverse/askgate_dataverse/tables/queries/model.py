@@ -73,7 +73,7 @@ class Query(Protocol):
         """Those that do more than select a column under its own name."""
 
     @property
-    def sorting_names(self) -> set[str]: ...
+    def sorted_or_searched(self) -> set[str]: ...
 
     @property
     def aliases(self) -> Mapping[str, str]:

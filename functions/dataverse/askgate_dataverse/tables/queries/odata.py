@@ -5,11 +5,13 @@ from collections.abc import Iterable, Iterator
 from urllib.parse import unquote
 
 from askgate.arguments import invalid_arguments
+from askgate.caveats import WarningCode
 from askgate.codes import Code
 from askgate.errors import Refusal
 from askgate_dataverse.api.metadata import NAME
 from askgate_dataverse.api.presentation import prefer
 from askgate_dataverse.api.web_api import Json, rows_in, skip_token
+from askgate_dataverse.servers import Server
 from askgate_dataverse.tables.queries.model import (
     COUNT_STOPPED,
     CURRENCY,
@@ -32,6 +34,10 @@ _NESTED_SELECT = re.compile(r"(?<=[(;])\s*\$select\s*=[\w\s,]*(?=[;)])")
 _TOTAL = re.compile(r"([\w/]+)\s+with\s+(\w+)\s+as\s+(\w+)")
 _TOTALLING = re.compile(r"""('[^']*'|"[^"]*")|\b(?:groupby|aggregate)\s*\(.*""", re.DOTALL)
 _WORD = re.compile(r"\w+")
+_COUNTED_OFF = (
+    WarningCode.UNSTABLE_PAGES,
+    "Under this order the server counts pages off, so they skip or repeat rows if others change.",
+)
 _NOT_OUTSIDE_QUOTES = {
     "'": "has a quote that is not closed. Write ' inside a text as ''",
     '"': 'has a " that is not closed, or a backslash after one. Put texts in single quotes',
@@ -50,7 +56,7 @@ class ODataQuery:
         self._top = row_limit("$top", self._options.get("$top"))
         bare = {name: _without_literals(name, value) for name, value in self._options.items()}
         self.names = _words(bare.values())
-        self.sorting_names = _words([bare.get("$orderby", "")])
+        self.sorted_or_searched = _words([bare.get("$orderby", "")])
         self._apply, self._expand = bare.get("$apply", ""), bare.get("$expand", "")
         self.aliases = {a: path.rpartition("/")[2] for path, _, a in _TOTAL.findall(self._apply)}
         self.navigates = bool(self._expand) or any("/" in text for text in bare.values())
@@ -106,11 +112,13 @@ class ODataQuery:
         options = self._options | ({"$skiptoken": page.token} if page.token else {})
         return options, prefer(COUNT_STOPPED, page_size=page.size if self._is_paged else None)
 
-    def page_in(self, reply: Json, page: PageRequest, key: str) -> ServerPage:
+    def page_in(self, reply: Json, page: PageRequest, key: str, server: Server) -> ServerPage:
         rows, token = rows_in(reply), skip_token(reply)
         is_last = not token or len(rows) == self._top
         following = None if is_last else PageRequest(page.size, page.number + 1, token)
-        return ServerPage(rows, [row.get(key, row) for row in rows], following)
+        is_by_key = self._options.get("$orderby", key).removesuffix(" asc") == key
+        doubts = [] if is_last or is_by_key or server.resumes_any_order else [_COUNTED_OFF]
+        return ServerPage(rows, [row.get(key, row) for row in rows], following, doubts)
 
     def total(self, reply: Json) -> int | None:
         return reply.get("@odata.count")

@@ -7,13 +7,15 @@ from xml.etree.ElementTree import Element, SubElement
 
 from askgate.masking import mask_text
 from askgate.names import folded
+from askgate_dataverse.api.web_api import without_wildcards
+from askgate_dataverse.servers import Server
 from askgate_dataverse.tables.queries.fetch_links import table_of
 
-_FUNCTIONS = {"contains": "%{}%", "startswith": "{}%", "endswith": "%{}"}
-_PATTERNS = {
+PATTERNS = {
     **dict.fromkeys(("like", "not-like"), "{}"),
-    **dict.fromkeys(("begins-with", "not-begin-with"), "{}%"),
-    **dict.fromkeys(("ends-with", "not-end-with"), "%{}"),
+    **dict.fromkeys(("startswith", "begins-with", "not-begin-with"), "{}%"),
+    **dict.fromkeys(("endswith", "ends-with", "not-end-with"), "%{}"),
+    "contains": "%{}%",
 }
 _EQUALITIES = ("eq", "ne", "neq", "in", "not-in")
 _TEXT = r"'(?:[^']|'')*'"
@@ -28,11 +30,22 @@ _IN_ODATA = re.compile(
 
 @dataclass(frozen=True)
 class TextTest:
-    """A column held to a LIKE `pattern`. What is None is not known, or cannot be put that way."""
+    """A condition on a column's text. A `table` of None is not known."""
 
     table: str | None
     column: str
-    pattern: str | None
+    operator: str = ""
+    value: str = ""
+
+    def pattern(self, server: Server) -> str | None:
+        """For LIKE, if the condition can be put that way."""
+        if self.operator in _EQUALITIES:
+            return without_wildcards(self.value.rstrip())
+        if self.operator not in PATTERNS:
+            return None
+        is_pattern = server.takes_wildcards or self.operator.endswith("like")
+        text = self.value if is_pattern else without_wildcards(self.value)
+        return PATTERNS[self.operator].format(text)
 
 
 # For each test, its table's key and the rows that meet it only in a masked part.
@@ -65,7 +78,7 @@ def in_odata(text: str, table: str | None, names: Collection[str]) -> list[TextT
         if found["function"] or found["operator"]:
             tests += filter(None, [_odata_test(found, table)])
         elif _is_maskable(found[0]) or (not found["own_function"] and _can_probe(found[0])):
-            tests += (TextTest(None, name.lower(), None) for name in sorted(names))
+            tests += (TextTest(None, name.lower()) for name in sorted(names))
     return tests
 
 
@@ -128,17 +141,13 @@ def _conditions(
 def _odata_test(found: re.Match[str], table: str | None) -> TextTest | None:
     through, _, column = (found["searched"] or found["compared"]).lower().rpartition("/")
     value = (found["sought"] or found["value"])[1:-1].replace("''", "'")
-    if found["function"]:
-        value = _FUNCTIONS[found["function"].lower()].format(value)
-    return _test(None if through else table, column, (found["operator"] or "like").lower(), value)
+    operator = (found["function"] or found["operator"]).lower()
+    return _test(None if through else table, column, operator, value)
 
 
 def _test(table: str | None, column: str, operator: str, value: str) -> TextTest | None:
-    if operator in _EQUALITIES:
-        exact = re.sub(r"[%_\[]", r"[\g<0>]", value.rstrip())
-        return TextTest(table, column, exact) if _is_maskable(value) else None
-    pattern = _PATTERNS[operator].format(value) if operator in _PATTERNS else None
-    return TextTest(table, column, pattern) if _can_probe(value) else None
+    can_tell = _is_maskable(value) if operator in _EQUALITIES else _can_probe(value)
+    return TextTest(table, column, operator, value) if can_tell else None
 
 
 def _can_probe(value: str) -> bool:

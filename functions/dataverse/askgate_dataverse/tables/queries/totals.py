@@ -13,6 +13,11 @@ from askgate_dataverse.tables.queries.odata import ODataQuery
 
 _EXACT_BY_SQL = Remedy("For the exact figure, use {sql_tool}.")
 _BASE_CURRENCY = "_basecurrencyid_value"
+_CONVERTED = (
+    "Dataverse probably gives their {} in the base currency, even when grouped or filtered by "
+    "currency."
+)
+_AS_STORED = "This server takes their {} without converting them, whatever symbol its label has."
 _CHANGED_BY_REPEATS = ("sum", "avg", "count", "countcolumn")
 
 
@@ -27,6 +32,7 @@ async def doubts_about_totals(
             doubts[problem] = WarningCode.LIMIT_REACHED
     else:
         totals = list(query.totals(table["LogicalName"]))
+    treatment = _CONVERTED if api.server.converts_totals else _AS_STORED
     foreign: dict[str, bool | None] = {}
     for total in totals:
         name, kind, siblings = total.column, *_type_and_siblings(total, columns)
@@ -36,7 +42,7 @@ async def doubts_about_totals(
                 "with, so it may count some several times."
             )
             doubts[problem] = WarningCode.REPEATED_BY_JOIN
-        if total.function == "avg" and kind in ("Integer", "BigInt"):
+        if total.function == "avg" and kind in ("Integer", "BigInt") and api.server.converts_totals:
             problem = f"The average of {name} has lost its fraction, as {name} is an integer."
             doubts[problem] = WarningCode.FRACTION_LOST
         is_own_currency = kind == "Money" and CURRENCY in siblings and f"{name}_base" in siblings
@@ -46,8 +52,7 @@ async def doubts_about_totals(
             if foreign[asked] is not False:
                 problem = (
                     f"{name} {'has' if foreign[asked] else 'may have'} amounts in a foreign "
-                    f"currency. Dataverse probably gives their {total.function} in the base "
-                    f"currency, even when grouped or filtered by currency. Use {name}_base for a "
+                    f"currency. {treatment.format(total.function)} Use {name}_base for a "
                     "figure that is certainly in the base currency."
                 )
                 doubts[problem] = WarningCode.MIXED_CURRENCIES

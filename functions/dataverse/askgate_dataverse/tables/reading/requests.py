@@ -15,8 +15,6 @@ from askgate_dataverse.tables.definition import TableDefinition
 
 # The connection pool has twenty.
 _MOST_AT_ONCE = 16
-# Beyond this a URL might grow too long, and every column is asked for instead.
-_LONGEST_SELECT = 12_000
 MOST_COUNTED = 50_000
 # The two clocks may differ, and a row is stamped before its transaction ends.
 _STAMP_MARGIN_SECONDS = 5 * 60
@@ -63,7 +61,8 @@ class RowRequests:
         select = ",".join(dict.fromkeys([key, *self.selected]))
         is_ordered = self.table.type != "Virtual" and self.table.can_order_by(key)
         query = {
-            "$select": select if len(select) <= _LONGEST_SELECT else None,
+            # Where the URL might grow too long, every column is asked for instead.
+            "$select": select if len(select) <= self.api.server.max_url_chars * 3 // 8 else None,
             "$filter": self._all(where),
             "$orderby": key if is_ordered else None,
             "$skiptoken": token,

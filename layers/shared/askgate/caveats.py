@@ -50,6 +50,10 @@ class WarningCode(StrEnum):
         "Inactive records are counted.", "Ask for active records only, unless you want them all.", _TOO_HIGH
     MIXED_LEDGERS = "mixed_ledgers", "A total adds several ledgers, such as actual and budget.", \
         "Several ledgers are added together, such as actual and budget.", "Ask for one ledger, or for each ledger separately.", _TOO_HIGH
+    SIDES_NOT_NETTED = "sides_not_netted", "Debits are added to credits, or only one of the two is totalled for income or expenses.", \
+        "Debits and credits are not set against each other.", "Ask for the net of debits and credits.", _TOO_HIGH
+    CLOSED_YEAR = "closed_year", "The balance of an income or expense account is carried on from an earlier year.", \
+        "Income or expenses of an earlier year are counted.", "Ask for the income statement or the balance sheet of that period."
     MIXED_CURRENCIES = "mixed_currencies", "Amounts in several currencies are added, sorted or compared.", \
         "Amounts in different currencies are treated as one currency.", "Ask for the base currency, or for each currency separately."
     CURRENCY_UNKNOWN = "currency_unknown", "Amounts are in each document's own currency, which the table does not name.", \

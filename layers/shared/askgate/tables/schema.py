@@ -8,6 +8,8 @@ from askgate.odata.types import Kind
 
 # A fiscal period with its month first: MMYYYY.
 MONTH_FIRST = r"[01]\d-?(19|20)\d\d"
+# Among the types of accounts, that of the one which repeats all income and expenses.
+NET_INCOME = "YTD Net Income"
 
 
 class Basis(StrEnum):
@@ -95,6 +97,8 @@ class Column(msgspec.Struct, frozen=True, omit_defaults=True):
     signed_by: str | None = None
     # No document type gives it a sign: it is a debit, a credit, or signed already.
     ignores_type: bool = False
+    # For a debit, the column with the credit, and the other way round.
+    offset_by: str | None = None
     # For a balance, the period or date at which it stands.
     balance_at: str | None = None
     # It shows today's state, such as an open balance, whatever the row's date is.

@@ -2,8 +2,10 @@
 
 `quiet_periods`: an account does not count at all, since it has no row where nothing moved.
 `balances_left_out`: one latest row stands for several, such as those of an account's branches.
+`closed_year`: the latest row of an income or expense account is of an earlier year.
 """
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -12,7 +14,7 @@ from askgate.caveats import WarningCode
 from askgate.odata.literals import text_literal
 from askgate.odata.tree import columns_of
 from askgate.odata.types import Kind
-from askgate.tables.schema import MONTH_FIRST, Role
+from askgate.tables.schema import MONTH_FIRST, NET_INCOME, Role
 from askgate_sql.checks.evidence import (
     Evidence,
     Finding,
@@ -24,6 +26,7 @@ from askgate_sql.checks.evidence import (
 )
 from askgate_sql.checks.lineage.uses import Operation, Ordering, Total, Uses
 from askgate_sql.checks.lineage.values import Cell, Selection, Term, Trait, declared_columns
+from askgate_sql.checks.net_income import account_kind
 from askgate_sql.engine.quoting import literal
 from askgate_sql.engine.table import Table, TableColumn
 
@@ -70,8 +73,10 @@ def in_total(total: Total, evidence: Evidence) -> Iterator[Finding]:
                 _take_latest_rows(balance.keys),
                 proven=column.declared.is_certain and not _is_divided(column, evidence.uses),
             )
-        elif column.declared.is_certain and not (total.is_joined or Trait.TOTALLED in term.traits):
-            yield from _quiet_periods(total, balance, evidence)
+        elif column.declared.is_certain:
+            yield from _closed_year(total, balance, evidence)
+            if Trait.TOTALLED not in term.traits:
+                yield from _quiet_periods(total, balance, evidence)
 
 
 def in_ordering(ordering: Ordering, evidence: Evidence) -> Iterator[Finding]:
@@ -154,6 +159,32 @@ def _is_divided(column: TableColumn, uses: Uses) -> bool:
     return any(term.lead.column == column and "/" in term.weight for term in terms)
 
 
+def _restarts(rows: Selection, cell: Cell, evidence: Evidence) -> tuple[Selection, str]:
+    """The rows, with a test that this balance starts anew in each year."""
+    if not (kind := account_kind(evidence.tables[cell.column.table])):
+        return rows, "FALSE"
+    rows, label = rows.with_column(kind, cell.row)
+    return rows, f"coalesce({label} IN ('Income', 'Expense', {literal(NET_INCOME)}), FALSE)"
+
+
+def _closed_year(total: Total, balance: _Balance, evidence: Evidence) -> Iterator[Finding]:
+    """Where the total has one row for each account, all of them stand for the same time."""
+    term = balance.term
+    rows, period, account = _placed(replace(total.rows, groups=()), balance)
+    rows, restarts = _restarts(rows.where(f"{term.weight} <> 0"), term.lead, evidence)
+    year = f"left({_in_time(period)}, 4)"
+    earliest = f"min({year}) FILTER ({restarts} AND {term.counts()})"
+    is_carried = f"{earliest} < max({year}) AND count(*) = count(DISTINCT {account})"
+    if restarts != "FALSE" and (found := evidence.example(rows, earliest, is_carried)):
+        yield Finding(
+            WarningCode.CLOSED_YEAR,
+            term.lead.column,
+            f"{term.lead.column} of income, expenses or net income is carried on from "
+            f"{found[0]}, although those start at zero in each year.",
+            "Take those accounts' rows only from the year that is wanted.",
+        )
+
+
 def _quiet_periods(total: Total, balance: _Balance, evidence: Evidence) -> Iterator[Finding]:
     cell = balance.term.lead
     rows, period, account = _placed(total.rows, balance)
@@ -162,17 +193,26 @@ def _quiet_periods(total: Total, balance: _Balance, evidence: Evidence) -> Itera
     # The period that is asked for may have no row at all.
     asked = {text for column, text in total.wanted if column == balance.period}
     held = evidence.rows(f"SELECT DISTINCT {period}::VARCHAR {rows.sql}")
-    wanted = sorted({value for (value,) in held if value} or asked)
-    if not wanted or (len(wanted) > 1 and period not in rows.groups):
+    wanted = sorted({value for (value,) in held if value} or asked, key=_year_first)
+    weight, counted = balance.term.weight, "SELECT NULL WHERE FALSE"
+    is_steered = balance.period in balance.term.steering
+    if not wanted or (is_steered and len(wanted) > 1):
         return
+    if len(wanted) > 1 and period not in rows.groups:
+        # The SQL has picked a row for each of some accounts, and may have passed others over.
+        wanted, counted = wanted[-1:], f"SELECT {account} {rows.sql}"
     any_period = replace(rows, conditions=tuple(c for c in rows.conditions if period not in c))
-    listed = f"SELECT {account} AS account, {_in_time(period)} AS period, {cell.sql} AS amount"
+    any_period, restarts = _restarts(any_period, cell, evidence)
+    earlier_rows, is_all = _with_earlier_rows(balance, wanted, evidence)
     ((count,),) = evidence.rows(
-        f"WITH {_with_earlier_rows(balance, wanted, evidence)} history AS ({listed} "
+        f"WITH {earlier_rows} history AS (SELECT {account} AS account, {_in_time(period)} AS "
+        f"period, {cell.sql} * {1 if is_steered else weight} AS amount, {restarts} AS restarts "
         f"{any_period.sql}), wanted AS (SELECT {_in_time('text')} AS period "
         f"FROM unnest([{', '.join(map(literal, wanted))}]) periods(text)) "
         "SELECT count(DISTINCT account) FROM (SELECT account FROM history JOIN wanted "
-        "ON history.period <= wanted.period GROUP BY account, wanted.period "
+        "ON history.period <= wanted.period "
+        "AND NOT (restarts AND left(history.period, 4) < left(wanted.period, 4)) "
+        f"WHERE account NOT IN ({counted}) GROUP BY account, wanted.period "
         "HAVING max(history.period) < wanted.period AND arg_max(amount, history.period) <> 0)"
     )
     if count:
@@ -183,6 +223,12 @@ def _quiet_periods(total: Total, balance: _Balance, evidence: Evidence) -> Itera
             f"that had a balance before and have no row in that period: at least {count}.",
             _take_latest_rows(balance.keys),
         )
+    elif not is_all:
+        raise Unchecked("not all rows of other periods could be read, for accounts that were quiet")
+
+
+def _year_first(period: str) -> str:
+    return period[-4:] + period[:2] if re.fullmatch(MONTH_FIRST, period) else period
 
 
 def _in_time(period: str) -> str:
@@ -191,18 +237,20 @@ def _in_time(period: str) -> str:
     return f"if({is_month_first}, right({text}, 4) || left({text}, 2), {text})"
 
 
-def _with_earlier_rows(balance: _Balance, wanted: Sequence[str], evidence: Evidence) -> str:
-    """A CTE that adds to the table some rows that a condition on the period kept from the scan."""
+def _with_earlier_rows(
+    balance: _Balance, wanted: Sequence[str], evidence: Evidence
+) -> tuple[str, bool]:
+    """A CTE that adds the rows that a condition on the period kept from the scan, and if all."""
     table, name = evidence.tables[balance.period.table], balance.period.declared.name
     others = [each for each in table.conditions if name not in columns_of(each)]
     in_filter = name in columns_of(evidence.filters.get(table.name))
     is_hidden = in_filter or len(others) < len(table.conditions)
     kind = balance.period.declared.kind
     if not is_hidden or kind not in (Kind.STRING, Kind.INTEGER):
-        return ""
+        return "", True
     tests = [f"{name} ne {text_literal(each) if kind is Kind.STRING else each}" for each in wanted]
     tests += (f"({each})" for each in others)
     sample = evidence.probe(evidence.loaded(table.name), " and ".join(tests), lifted=[name])
     if sample is None:
         raise Unchecked("the rows of other periods could not be read")
-    return f"{sample.added_to(table)},"
+    return f"{sample.added_to(table)},", sample.is_all

@@ -22,6 +22,7 @@ from askgate_sql.checks import (
     percentages,
     periods,
     repeats,
+    sides,
     signs,
     spans,
     statuses,
@@ -57,7 +58,13 @@ def _gap(gap: Gap, _: Evidence) -> Iterator[Finding]:
 
 
 # Each rests on a further column of the amount's table, which a dataset may lack.
-_OF_MEANING = (signs.in_total, ledgers.in_total, units.in_total, balances.in_total)
+_OF_MEANING = (
+    signs.in_total,
+    ledgers.in_total,
+    units.in_total,
+    balances.in_total,
+    net_income.in_total,
+)
 _CHECKS: Mapping[type[Use], tuple[Callable[[Any, Evidence], Iterable[Finding]], ...]] = {
     Total: (
         repeats.in_total,
@@ -68,7 +75,7 @@ _CHECKS: Mapping[type[Use], tuple[Callable[[Any, Evidence], Iterable[Finding]], 
         statuses.in_total,
         statuses.with_copies,
         namesakes.in_total,
-        net_income.in_total,
+        sides.in_total,
         percentages.in_total,
         subtotals.in_total,
         as_of.in_total,
@@ -113,6 +120,7 @@ _NEEDS = (
     balances.columns_needed,
     namesakes.columns_needed,
     net_income.columns_needed,
+    sides.columns_needed,
 )
 
 

@@ -9,6 +9,7 @@ from askgate.names import folded
 from askgate.odata.literals import text_literal
 from askgate.odata.tree import columns_of
 from askgate.odata.types import Kind
+from askgate.tables.schema import Meaning
 from askgate_sql.checks.evidence import Evidence, Finding, Sample, Unchecked, shown, written
 from askgate_sql.checks.lineage.uses import Listing, PatternSearch
 from askgate_sql.engine.quoting import literal, quoted
@@ -183,6 +184,9 @@ def _is_precaution(text: str, known: Sequence[str], listing: Listing, evidence: 
     """
     meanings = {label.lower(): meaning for label, meaning in listing.column.declared.labels}
     meaning = meanings.get(text.lower())
+    # Reversals have opposite signs, so a CASE rightly lists one of them without the others.
+    if meaning is Meaning.REVERSAL and listing.in_case:
+        return text not in listing.column.declared.guessed_labels
     alike = [label for label in known if meanings.get(label.lower()) is meaning]
     if meaning is None and listing.is_negated and _DISCARDED.search(text):
         left_in = _unknown(known, _listed(listing.column, evidence))

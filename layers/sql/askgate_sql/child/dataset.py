@@ -11,6 +11,7 @@ from askgate.tables.schema import Basis, Column, Role, Schema
 from askgate_sql.checks import catalogue, repeats
 from askgate_sql.checks.evidence import Evidence, Unchecked
 from askgate_sql.checks.lineage.uses import Total
+from askgate_sql.checks.net_income import account_kind
 from askgate_sql.engine.answer.provenance import Origin, Source
 from askgate_sql.engine.answer.senses import Sense, Senses
 from askgate_sql.engine.notes import FIGURES, ColumnNotes, Shows, currency_code
@@ -129,11 +130,13 @@ class Dataset:
         for name, total in totals.items():
             for found in catalogue.proven_against(total, evidence):
                 table, amount = self._tables[found.column.table], found.column.declared
+                kind = account_kind(table)
                 needed = {
                     WarningCode.OPPOSITE_TYPES: amount.signed_by,
                     WarningCode.MIXED_UNITS: amount.unit,
                     WarningCode.BALANCE_OVER_TIME: amount.balance_at,
                     WarningCode.MIXED_LEDGERS: _ledger(table),
+                    WarningCode.REPEATED_VALUE: kind.name if kind else None,
                 }
                 tied = table.column_for(needed.get(found.code))
                 if tied and not self._copy_of(tied):

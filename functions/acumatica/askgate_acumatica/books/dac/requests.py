@@ -1,5 +1,6 @@
 """One request for a table's rows, from askgate's columns to Acumatica's fields and back."""
 
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, timedelta
@@ -36,7 +37,10 @@ def _plain_ids(system: Acumatica) -> dict[str, frozenset[str]]:
 
 @dataclass(frozen=True)
 class DacRequest:
-    """The rows of `table` that may meet `where`, with `names` and sorted by `order`."""
+    """The rows of `table` that may meet `where`, with `names` and sorted by `order`.
+
+    A name like Account.Type is a field of a related row. It is left out if Acumatica refuses it.
+    """
 
     context: AcumaticaContext
     table: DacTable
@@ -49,8 +53,9 @@ class DacRequest:
         known, table = self.context.system.cache(_plain_ids), self.table
         plain, first = known.get(table.name, frozenset()), None
         used = table.navigations.keys() & {*self.names, *columns_of(self.where)}
+        used |= {name for name in self.names if name not in table.columns}
         while True:
-            links = {name: table.navigations[name] for name in sorted(used - plain)}
+            links = {name: table.link(name) for name in sorted(used - plain)}
             options = self._options(links) | {"$skip": skip, "$count": "true" if count else ""}
             try:
                 source = Source.entity_set(table.entity_set)
@@ -62,36 +67,44 @@ class DacRequest:
                 named = {name for name, (way, _) in links.items() if way in rejected.message}
                 plain |= named or links.keys()
             else:
-                known[table.name] = plain
+                # That a related row was refused may be down to this user alone.
+                known[table.name] = plain.intersection(table.navigations)
                 return replace(page, rows=self._read(page.rows, links))
 
     def _options(self, links: Mapping[str, tuple[str, str]]) -> dict[str, str | int]:
         own = [name for name in self.table.columns if name in self.names and name not in links]
-        expanded = (link for name, link in links.items() if name in self.names)
+        expanded = defaultdict(list)
+        for way, field in (link for name, link in links.items() if name in self.names):
+            expanded[way].append(field)
         paths = {name: "/".join(link) for name, link in links.items()}
         return {
             "$filter": str(as_stored(self.table, self.where, paths) or ""),
             "$select": ",".join(own),
-            "$expand": ",".join(f"{way}($select={field})" for way, field in expanded),
+            "$expand": ",".join(
+                f"{way}($select={','.join(each)})" for way, each in expanded.items()
+            ),
             "$orderby": ",".join(self.order),
         }
 
     def _read(self, rows: Sequence[Any], links: Mapping[str, tuple[str, str]]) -> Sequence[Any]:
         """In place, since copying the rows would cost as much as decoding them."""
         for name in self.names:
-            column = self.table.columns[name]
+            column = self.table.columns.get(name)
             try:
                 if name in links:
                     way, field = links[name]
                     for row in rows:
-                        row[name] = (row.pop(way) or {field: None})[field]
-                elif column.role is Role.PERIOD or column.kind is Kind.DATE:
+                        row[name] = (row[way] or {field: None})[field]
+                elif column and (column.role is Role.PERIOD or column.kind is Kind.DATE):
                     read = _day if column.kind is Kind.DATE else _period
                     for row in rows:
                         row[name] = read(row[name])
             except (KeyError, TypeError, ValueError, OverflowError):
                 problem = f"Acumatica sent rows of {self.table.name} without a usable {name}."
                 raise UpstreamFailure(problem, code=Code.UPSTREAM_BAD_REPLY) from None
+        for way, _ in links.values():
+            for row in rows:
+                row.pop(way, None)
         return rows
 
 

@@ -23,16 +23,25 @@ from askgate.tables.landmarks import Row, SortOrder
 from askgate.tables.listing import records
 from askgate.tables.offsets import OffsetRequests
 from askgate.tables.pager import Pager
-from askgate.tables.schema import Schema
+from askgate.tables.schema import NET_INCOME, Schema
 from askgate.tables.source import Batch, TableSpec
 from askgate_acumatica.books.dac.requests import DacRequest, as_stored, is_exact
-from askgate_acumatica.books.dac.tables import IS_NET_INCOME, TABLES, DacTable
+from askgate_acumatica.books.dac.tables import (
+    ACCOUNT_KIND,
+    CURRENCY,
+    IS_NET_INCOME,
+    TABLES,
+    WORKED_OUT,
+    DacTable,
+)
 from askgate_acumatica.books_access import PREFIX
 from askgate_acumatica.system import AcumaticaContext
 
 # IIS takes 2,048 characters of query string by default, and encoding lengthens a filter.
 _LONGEST_FILTER = 900
 _PAGE = 5_000
+# The code of assets is not documented, so they are the rest.
+_ACCOUNT_KINDS = {"L": "Liability", "I": "Income", "E": "Expense", None: None}
 _NO_NET_INCOME = Caveat(
     WarningCode.NOT_CHECKED,
     "askgate could not tell which account is YTD net income. If anything was ever posted to income "
@@ -43,8 +52,12 @@ _NO_NET_INCOME = Caveat(
 
 @lru_cache(maxsize=128)
 def _schema_of(name: str, masker: Masker) -> Schema:
+    def is_masked(column: str) -> bool:
+        shown = (field.partition(".")[2] for field in WORKED_OUT.get(column, ())[-1:])
+        return any(map(masker.hides, (column, *shown)))
+
     columns = TABLES[name.lower()].columns.values()
-    marked = (structs.replace(each, masked=masker.hides(each.name)) for each in columns)
+    marked = (structs.replace(each, masked=is_masked(each.name)) for each in columns)
     return with_value_rules(Schema(tuple(marked)), masker)
 
 
@@ -109,7 +122,9 @@ class DacSource:
         self, columns: Sequence[str], after: bytes | None, limit: int, deadline: Deadline
     ) -> Batch:
         needed = {*columns, *self._order, *columns_of(self.filter)}
-        request = self._request(needed - {IS_NET_INCOME}, self._order)
+        worked_out = needed & WORKED_OUT.keys()
+        related = {field for name in worked_out for field in WORKED_OUT[name]}
+        request = self._request((needed - worked_out) | related, self._order)
         is_by_keys = self._order == self.schema.keys
         pager = Pager(
             OffsetRequests(request.fetch, self.context.system.longest_pages[self.table.entity_set]),
@@ -119,10 +134,10 @@ class DacSource:
             fetch_reversed=self._request(self._order, [f"{key} desc" for key in self._order]).fetch,
         )
         span = await pager.read(after, limit, deadline)
-        if IS_NET_INCOME in needed:
-            code = await self.net_income(deadline) if self.net_income else None
-            rows = [{**row, IS_NET_INCOME: _is_account(row, code)} for row in span.rows]
-            span = replace(span, rows=rows)
+        if worked_out:
+            needs_code = self.table.name in ("Account", "GLHistory")
+            code = await self.net_income(deadline) if self.net_income and needs_code else None
+            span = replace(span, rows=[_with_worked_out(row, code) for row in span.rows])
         batch = to_batch(span, self.schema, columns, self.filter)
         if is_exact(self.table, self.filter):
             return batch
@@ -186,5 +201,9 @@ class DacSource:
         return KeyFilter(kinds, ranged, fetch)
 
 
-def _is_account(row: Row, code: str | None) -> bool:
-    return str(row.get("AccountCD")).strip().casefold() == (code or "").casefold()
+def _with_worked_out(row: Row, net_income: str | None) -> Row:
+    account = str(row.get("AccountCD", row.get("Account.AccountCD")))
+    is_net_income = account.strip().casefold() == (net_income or "").casefold()
+    kind = NET_INCOME if is_net_income else _ACCOUNT_KINDS.get(row.get("Account.Type"), "Asset")
+    currency = row.get("Branch.BaseCuryID")
+    return {**row, IS_NET_INCOME: is_net_income, ACCOUNT_KIND: kind, CURRENCY: currency}

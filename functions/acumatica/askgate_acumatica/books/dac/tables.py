@@ -7,11 +7,18 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from askgate.odata.types import Kind
-from askgate.tables.schema import Basis, Column, Meaning, Role
+from askgate.tables.schema import NET_INCOME, Basis, Column, Role
 from askgate_acumatica.books_access import PREFIX
+from askgate_acumatica.inquiries.schema.meanings import labelled
 
-# askgate works this column of Account out.
-IS_NET_INCOME = "IsYtdNetIncome"
+IS_NET_INCOME, ACCOUNT_KIND, CURRENCY = "IsYtdNetIncome", "AccountKind", "BranchCurrency"
+# The columns that askgate works out, each with the fields of related rows that it needs. With
+# them, the checks can judge a total that does not join those rows.
+WORKED_OUT = {
+    IS_NET_INCOME: (),
+    ACCOUNT_KIND: ("Account.AccountCD", "Account.Type"),
+    CURRENCY: ("Branch.BaseCuryID",),
+}
 # A period is stored as the text YYYYPP, and is given as that number, so that it has an order.
 _KINDS = {
     "text": Kind.STRING,
@@ -23,15 +30,48 @@ _KINDS = {
     "date": Kind.DATE,
 }
 _ROLES = {"period": Role.PERIOD, "money": Role.MONEY, "quantity": Role.QUANTITY}
-_ROLES_BY_NAME = {"BaseCuryID": Role.CURRENCY, "LineNbr": Role.LINE_NUMBER}
+_ROLES_BY_NAME = {"BaseCuryID": Role.CURRENCY, CURRENCY: Role.CURRENCY, "LineNbr": Role.LINE_NUMBER}
 # What lets the checks judge SQL that an assistant writes on these tables.
-_SIGNED_AMOUNTS = ("OrigDocAmt", "DocBal", "TranAmt", "TranCost", "BaseQty")
-_SIGNS = {
-    "ARRegister": ("DocType", "INV DRM FCH SMC REF VRF", "CRM PMT PPM RPM SMB"),
-    "APRegister": ("DocType", "INV ACR REF VRF", "ADR CHK PPM VCK"),
-    "ARTran": ("DrCr", "C", "D"),
+_SIGNED_AMOUNTS = (
+    *("OrigDocAmt", "DocBal", "TranAmt", "TranCost", "BaseQty", "FinBegBalance", "FinYtdBalance"),
+)
+# By their effect. A reversal is stored with a negative amount, under its original's sign.
+_TYPES = {
+    "ARRegister": (
+        "DocType",
+        labelled(
+            increase="INV, DRM, FCH, SMC, REF, RPM",
+            decrease="CRM, PMT, PPM, SMB, VRF",
+            reversal="RPM, VRF",
+            unlike="CSL, RCS",
+        ),
+    ),
+    "APRegister": (
+        "DocType",
+        labelled(
+            increase="INV, ACR, REF, VCK",
+            decrease="ADR, CHK, PPM, VRF",
+            reversal="VCK, VRF, VQC",
+            unlike="QCK, VQC",
+        ),
+    ),
+    "ARTran": ("DrCr", labelled(increase="C", decrease="D")),
+    "INTran": ("InvtMult", labelled(decrease="-1", increase="1")),
+    # A balance is positive on its account's normal side.
+    **dict.fromkeys(
+        ("GLHistory", "GLTran"),
+        (
+            ACCOUNT_KIND,
+            labelled(increase=f"Income, Liability, {NET_INCOME}", decrease="Expense, Asset"),
+        ),
+    ),
 }
-_DRAFT = (("false", Meaning.DRAFT),)
+_STATUSES = {
+    **dict.fromkeys(("Released", "Posted"), labelled(draft="false")),
+    "Voided": labelled(void="true"),
+}
+_OFFSETS = {"FinPtdDebit": "FinPtdCredit", "DebitAmt": "CreditAmt"}
+_OFFSETS |= {credit: debit for debit, credit in _OFFSETS.items()}
 _BALANCES = ("FinBegBalance", "FinYtdBalance", "FinYtdDeposits", "FinYtdCost", "FinYtdQty")
 # The form that shows each table. A user may read what their forms show them.
 _FORMS = {
@@ -90,6 +130,11 @@ class DacTable:
         targets = ((name, *target.partition(".")) for name, target in (self.linked or {}).items())
         return {name: (f"{to}By{name}", field or f"{to}ID") for name, to, _, field in targets}
 
+    def link(self, name: str) -> tuple[str, str]:
+        """The navigation and the field for a linked ID, or for a name like Account.Type."""
+        to, _, field = name.partition(".")
+        return (f"{to}By{to}ID", field) if field else self.navigations[name]
+
     @cached_property
     def columns(self) -> dict[str, Column]:
         types = {name: type_ for type_, names in self.fields.items() for name in names.split()}
@@ -97,25 +142,27 @@ class DacTable:
         return {name: self._column(name, types[name]) for name in [*self.keys.split(), *types]}
 
     def _column(self, name: str, type_: str) -> Column:
-        signer, increases, decreases = _SIGNS.get(self.name, (None, "", ""))
-        role = _ROLES.get(type_) or _ROLES_BY_NAME.get(name)
-        labels: tuple[tuple[str, Meaning], ...] = ()
+        signer, types = _TYPES.get(self.name, (None, ()))
+        role, labels = _ROLES.get(type_) or _ROLES_BY_NAME.get(name), _STATUSES.get(name, ())
         if name == signer:
-            role = Role.DOCUMENT_TYPE
-            labels += tuple((code, Meaning.INCREASE) for code in increases.split())
-            labels += tuple((code, Meaning.DECREASE) for code in decreases.split())
-        elif name == "Released":
-            role, labels = Role.STATUS, _DRAFT
+            role, labels = Role.DOCUMENT_TYPE, types
+        elif labels:
+            role = Role.STATUS
         elif name == "LedgerID" and "FinPeriodID" in self.fields.get("period", ""):
             role = Role.LEDGER
         return Column(
             name,
             _KINDS[type_],
             is_key=name in self.keys.split(),
-            calculated=name == IS_NET_INCOME,
+            calculated=name in WORKED_OUT,
             role=role,
             basis=Basis.KNOWN,
+            currency=CURRENCY
+            if type_ == "money" and CURRENCY in self.fields.get("text", "")
+            else None,
             signed_by=signer if name in _SIGNED_AMOUNTS else None,
+            ignores_type=name in _OFFSETS,
+            offset_by=_OFFSETS.get(name),
             balance_at="FinPeriodID" if name in _BALANCES else None,
             is_current=name == "DocBal",
             labels=labels,
@@ -124,7 +171,7 @@ class DacTable:
 
 def _documents(path: str, party: str, dates: str, flags: str = "") -> DacTable:
     fields = {
-        "text": "DocType RefNbr",
+        "text": f"DocType RefNbr {CURRENCY}",
         "integer": party,
         "period": "FinPeriodID ClosedFinPeriodID",
         "date": dates,
@@ -151,7 +198,7 @@ def _history(path: str, ids: str, **fields: str) -> DacTable:
     return DacTable(path, f"{ids} FinPeriodID", {"integer": ids, "period": "FinPeriodID", **fields})
 
 
-_PARTY_BALANCES = "FinYtdBalance FinYtdDeposits"
+_PARTY_BALANCES = {"money": "FinYtdBalance FinYtdDeposits", "text": CURRENCY}
 _TABLES = (
     DacTable(
         "GL.Branch", "BranchCD", {"text": "BranchCD BaseCuryID", "integer": "BranchID LedgerID"}
@@ -183,19 +230,19 @@ _TABLES = (
     _history(
         "GL.GLHistory",
         "LedgerID BranchID AccountID SubID",
-        text="BalanceType",
+        text=f"BalanceType {ACCOUNT_KIND}",
         money="FinBegBalance FinPtdDebit FinPtdCredit FinYtdBalance",
     ),
     DacTable(
         "GL.GLTran",
         "Module BatchNbr LineNbr",
         {
-            "text": "Module BatchNbr TranType RefNbr TranDesc",
+            "text": f"Module BatchNbr TranType RefNbr TranDesc {ACCOUNT_KIND}",
             "integer": "LineNbr LedgerID BranchID",
             "period": "FinPeriodID",
             "date": "TranDate",
             "money": "DebitAmt CreditAmt",
-            "flag": "Released Posted",
+            "flag": "Posted Released",
         },
         {"AccountID": "Account", "SubID": "Sub"},
     ),
@@ -206,7 +253,7 @@ _TABLES = (
     ),
     _documents("AR.ARRegister", "CustomerID", "DocDate DueDate"),
     _applications("AR.ARAdjust", "AdjWOAmt"),
-    _history("AR.ARHistory", "BranchID AccountID SubID CustomerID", money=_PARTY_BALANCES),
+    _history("AR.ARHistory", "BranchID AccountID SubID CustomerID", **_PARTY_BALANCES),
     DacTable("AP.Vendor", "AcctCD", {"text": "AcctCD AcctName", "integer": "BAccountID"}),
     _documents("AP.APRegister", "VendorID", "DocDate", "Prebooked"),
     DacTable(
@@ -215,12 +262,12 @@ _TABLES = (
         {"text": "DocType RefNbr", "period": "FinPeriodID ClosedFinPeriodID", "date": "DueDate"},
     ),
     _applications("AP.APAdjust", "AdjWhTaxAmt"),
-    _history("AP.APHistory", "BranchID AccountID SubID VendorID", money=_PARTY_BALANCES),
+    _history("AP.APHistory", "BranchID AccountID SubID VendorID", **_PARTY_BALANCES),
     DacTable(
         "AR.ARTran",
         "TranType RefNbr LineNbr",
         {
-            "text": "TranType RefNbr DrCr",
+            "text": f"TranType RefNbr DrCr {CURRENCY}",
             "integer": "LineNbr BranchID CustomerID InventoryID",
             "period": "FinPeriodID",
             "date": "TranDate",

@@ -96,10 +96,11 @@ $(JUDGES)/node_modules: $(JUDGES)/package-lock.json
 	cd $(JUDGES) && npm ci --no-audit --no-fund
 	touch $@
 
-# SAM pins other versions of our dependencies, so it gets an environment of its own.
+# SAM pins other versions of our dependencies, so it gets an environment of its own. They have no
+# wheels for the newest Python, and the build needs 3.13 anyway.
 $(SAM): | install
-	$(UV) venv --quiet --clear --python .venv .tools/sam
-	$(UV) pip install --quiet --python .tools/sam aws-sam-cli==1.170.0
+	$(UV) venv --quiet --clear --python cpython3.13 .tools/sam
+	$(UV) pip install --quiet --python .tools/sam --only-binary :all: aws-sam-cli==1.170.0
 
 # Lambda's Python with its runtime client, and nothing else to import.
 $(LAMBDA_PYTHON): | install

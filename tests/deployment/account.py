@@ -3,6 +3,7 @@
 moto's own CloudFormation never fails a deploy, so this one plays what the recorded `sam` asked for.
 """
 
+import re
 import tomllib
 from urllib.parse import parse_qsl
 from xml.sax.saxutils import escape
@@ -32,6 +33,14 @@ def _xml(value):
     if isinstance(value, list):
         return "".join(f"<member>{_xml(part)}</member>" for part in value)
     return escape(value)
+
+
+def _as_sam_reads(value):
+    if value.startswith(("'", '"')) and value.endswith(value[0]):
+        value = value[1:-1]
+    for escaped in " \"'":
+        value = value.replace("\\" + escaped, escaped)
+    return value
 
 
 class Account:
@@ -91,11 +100,12 @@ class Account:
             return {}
         if action == "DescribeStackEvents":
             return {"StackEvents": self._events[::-1]}
+        # As reported of the real one, which keeps such characters and only misreports them.
         stack = {
             "StackId": "arn:stack",
             "StackStatus": self.status,
             "Parameters": [
-                {"ParameterKey": name, "ParameterValue": value}
+                {"ParameterKey": name, "ParameterValue": re.sub(r"[^ -~]", "?", value)}
                 for name, value in self.parameters.items()
             ],
             "Outputs": self._outputs() if self._arns else [],
@@ -106,7 +116,7 @@ class Account:
         assert self.status != "ROLLBACK_COMPLETE", "CloudFormation cannot update such a stack"
         declared = template.document()["Parameters"]
         wanted = {name: str(declared[name]["Default"]) for name in declared}
-        wanted |= self.parameters | overrides
+        wanted |= self.parameters | {name: _as_sam_reads(v) for name, v in overrides.items()}
         is_new = self.status in (None, "REVIEW_IN_PROGRESS")
         if self._failures:
             self.status = "ROLLBACK_COMPLETE" if is_new else "UPDATE_ROLLBACK_COMPLETE"

@@ -192,7 +192,7 @@ def test_a_declined_change_set_is_not_taken_for_a_deploy(configured):
     "text",
     [
         GUIDED,
-        "\ufeff" + GUIDED.replace("\n", "\r\n"),
+        "\ufeff" + GUIDED.replace("\n", "\r\n").replace("us-east-1", "US-East-1 "),
         with_overrides(
             f"""["AcumaticaUrl={ERP}", "acumaticatenant='My Company'", 'DomainName=""']"""
         ),
@@ -214,6 +214,7 @@ def test_an_existing_file_is_deployed_without_a_question_or_a_change(account, te
 
     assert account.sam_settings()["parameter_overrides"] == AS_GUIDED
     assert account.sam_settings()["stack_name"] == account.sam_settings()["s3_prefix"] == "erp-gate"
+    assert account.sam_settings()["region"] == "us-east-1"
     assert account.parameters["AcumaticaGate"] == "auto"
     assert Path("samconfig.toml").read_bytes() == text.encode()
 
@@ -237,14 +238,89 @@ def test_a_bucket_of_ones_own_is_kept_and_what_sam_would_ask_for_is_supplied(acc
     assert account.sam_settings()["capabilities"] == "CAPABILITY_IAM"
 
 
-def test_what_sam_would_pass_over_in_silence_is_a_warning(account):
-    pairs = f"AcumaticaUrl={ERP} AcumaticaTenant=A AcumaticaClientId=1@B AcumaticaGait=required"
+def test_what_may_be_meant_but_probably_is_not_is_a_warning(account):
+    pairs = f"AcumaticaUrl={ERP} AcumaticaTenant=A AcumaticaClientId=1@B TimeZone=UTC"
     Path("samconfig.toml").write_text(with_overrides(f'"{pairs}"'))
 
     output = run("deploy")
 
-    assert "Did you mean AcumaticaGate?" in output
+    assert "takes a bare UTC for no time zone" in output
     assert "of the tenant 'B', but askgate is set to read 'A'" in output
+
+
+def test_the_utc_that_sam_once_saved_by_default_becomes_a_choice_only_when_it_is_chosen(account):
+    pairs = f"AcumaticaUrl={ERP} AcumaticaTenant=A TimeZone=UTC"
+    Path("samconfig.toml").write_text(with_overrides(f'"{pairs}"'))
+
+    run("init", "--memory", "512")
+    assert saved()["parameter_overrides"]["TimeZone"] == "UTC"
+
+    run("init", "--time-zone", "UTC")
+    assert saved()["parameter_overrides"]["TimeZone"] == "Etc/UTC"
+
+
+@pytest.mark.parametrize(
+    "notes",
+    [
+        '"Sales" means net of "returns"',
+        "'FY' starts in April, as in '26'",
+        '"Cash is king"',
+        r'Exports go to F:\ or to "G:\"',
+        "Beträge in €, 会計年度は4月から",
+    ],
+)
+def test_notes_reach_the_stack_as_they_were_given(account, notes):
+    run("init", *ACUMATICA, "--set", f"CompanyNotes={notes}")
+    run("init", "--memory", "512")
+
+    assert "The stack lacks" not in run("deploy")
+    assert account.parameters["CompanyNotes"] == notes
+
+
+def test_notes_and_lists_may_be_written_over_several_lines(configured):
+    file = Path("samconfig.toml")
+    notes = "CompanyNotes = '''\n\"Sales\" is net.\n\tSee\xa0\"Returns\"\n'''"
+    subnets = 'SubnetIds = """subnet-1,\n  subnet-2"""\nSecurityGroupIds = "sg-1, sg-2"'
+    file.write_text(f"{file.read_text()}{notes}\n{subnets}\n", encoding="utf-8")
+
+    run("deploy")
+
+    assert configured.parameters["CompanyNotes"] == '"Sales" is net. See "Returns"'
+    assert configured.parameters["SubnetIds"] == "subnet-1,subnet-2"
+
+
+def test_a_deployed_value_that_aws_misreports_is_not_refused(configured):
+    run("init", "--set", "AcumaticaEntities=Lieferschein,Rückgabe")
+    run("deploy")
+    Path("samconfig.toml").write_text(GUIDED)
+
+    run("deploy")
+
+    assert configured.parameters["AcumaticaEntities"] == "Lieferschein,Rückgabe"
+
+
+@pytest.mark.parametrize(("letter", "fields"), [("x", 90), ("€", 20)])
+def test_settings_that_exceed_lambdas_4_kb_are_refused_before_the_build(configured, letter, fields):
+    writable = ",".join(f"SalesOrder.CustomField{n:03}" for n in range(fields))
+    run("init", "--set", f"AcumaticaWritable={writable}")
+    file = Path("samconfig.toml")
+
+    assert "4,096 bytes" in run("init", "--set", f"CompanyNotes={letter * 1000}", exits=1)
+    file.write_text(f'{file.read_text()}CompanyNotes = "{letter * 1000}"\n', encoding="utf-8")
+    output = run("deploy", exits=1)
+
+    assert f"AcumaticaWritable ({len(writable):,})" in output
+    assert f"CompanyNotes ({1000 * len(letter.encode()):,})" in output
+    assert configured.sam_calls() == []
+
+
+def test_init_mends_a_bad_stack_name_and_does_not_pass_over_it(account):
+    Path("samconfig.toml").write_text(GUIDED.replace('name = "erp-gate"', 'name = "erp_gate"'))
+
+    assert "'erp_gate' cannot name a stack" in run("init", "--memory", "512", exits=1)
+    run("init", "--stack-name", "erp-gate")
+
+    assert saved()["stack_name"] == "erp-gate"
 
 
 @pytest.mark.parametrize(
@@ -258,8 +334,15 @@ def test_what_sam_would_pass_over_in_silence_is_a_warning(account):
         (GUIDED.replace("default", "prod").encode(), "Choose one of prod with --config-env"),
         (GUIDED.replace('stack_name = "erp-gate"', "").encode(), "has no stack_name"),
         (with_overrides('""').encode(), "turns no family on"),
+        (GUIDED.replace("erp-gate", "erp gate").encode(), "stack_name: 'erp gate' cannot name"),
+        (GUIDED.replace("us-east-1", "us-east1").encode(), "us-east-1 is one"),
+        (GUIDED.replace("region", "regoin").encode(), "Did you mean region?"),
+        (GUIDED.replace("_overrides", "-overrides").encode(), "mean parameter_overrides?"),
+        (f'{GUIDED}AcumaticaGate = "required"'.encode(), "AcumaticaGate is a stack parameter"),
+        (GUIDED.replace("DomainName", "RedactPattern").encode(), "Did you mean RedactPatterns?"),
+        (GUIDED.replace("DomainName", "TIME_ZONE").encode(), "Did you mean TimeZone?"),
     ],
-    ids=["space", "choice", "file", "syntax", "encoding", "environment", "nameless", "empty"],
+    ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_file_that_cannot_be_understood_is_not_deployed(account, content, cause):
     Path("samconfig.toml").write_bytes(content)

@@ -26,6 +26,10 @@ class DeployedStack:
     parameters: Mapping[str, str]
     outputs: Mapping[str, str]
 
+    def has(self, name: str, value: str) -> bool:
+        """CloudFormation keeps a character beyond ASCII, but may report it as a question mark."""
+        return self.parameters.get(name, "") in (value, value.encode("ascii", "replace").decode())
+
 
 @contextmanager
 def _explained(doing: str) -> Iterator[None]:
@@ -58,7 +62,7 @@ class Cloud:
 
     def __init__(self, config: SamConfig) -> None:
         self.stack_name = config.stack_name
-        session: Any = aws_session(config.setting("profile"), config.setting("region"))
+        session: Any = aws_session(config.setting("profile"), config.region)
         self.region: str = session.region_name
         if not self.region:
             raise CommandFailed(f"{FILE} names no region. Run `askgate init --region REGION`.")

@@ -13,7 +13,7 @@ from askgate_cli.auth import CommandFailed
 from askgate_cli.deployment import probes
 from askgate_cli.deployment.cloud import aws_session
 from askgate_cli.deployment.families import ACUMATICA, FAMILIES, Family, turned_on
-from askgate_cli.deployment.parameters import checked_value, declared_name
+from askgate_cli.deployment.parameters import NOTES, checked_value, declared_name
 from askgate_cli.deployment.prompts import ask, tidied
 from askgate_cli.deployment.questions import (
     BY_PARAMETER,
@@ -43,12 +43,13 @@ def configure(config: SamConfig, flags: Flags) -> None:
     """Without flags, every question is asked. With them, only what is needed and still unknown."""
     before = dict(config.parameters)
     try:
-        # Recipes and error messages name a parameter by its variable, such as TIME_ZONE.
-        given = {declared_name(k.replace("_", "")): tidied(v) for k, v in flags.parameters.items()}
+        given = _given_parameters(flags.parameters)
         scripted = bool(turned_on(before | given) and (given or flags.settings))
         settings = _given_settings(flags.settings)
         parameters = _parameters(before, given, scripted)
-        settings.setdefault("stack_name", config.setting("stack_name") or _DEFAULT_STACK)
+        if "stack_name" not in settings:
+            is_named = config.setting("stack_name")
+            settings["stack_name"] = config.stack_name if is_named else _DEFAULT_STACK
         if "region" not in settings:
             settings["region"] = _region(config, settings.get("profile", ""), scripted)
     except ValueError as error:
@@ -58,7 +59,7 @@ def configure(config: SamConfig, flags: Flags) -> None:
             "AcumaticaGate", given.get("AcumaticaGate", "required")
         )
     parameters = {k: v for k, v in parameters.items() if v or k in before or k in given}
-    if faults := refused_values(parameters):
+    if faults := refused_values(parameters, settings["stack_name"]):
         raise CommandFailed("\n".join(faults))
     if not flags.offline:
         changed = [name for name, value in parameters.items() if value != before.get(name)]
@@ -69,6 +70,12 @@ def configure(config: SamConfig, flags: Flags) -> None:
     for name, value in config.parameters.items():
         if value:
             typer.echo(f"  {name} = {value}")
+
+
+def _given_parameters(flags: Mapping[str, str]) -> dict[str, str]:
+    # Recipes and error messages name a parameter by its variable, such as TIME_ZONE.
+    named = {declared_name(name.replace("_", "")): value for name, value in flags.items()}
+    return {name: value if name == NOTES else tidied(value) for name, value in named.items()}
 
 
 def _given_settings(flags: Mapping[str, str]) -> dict[str, str]:
@@ -102,15 +109,19 @@ def _parameters(
         elif _applies(question, parameters):
             check = partial(question.checked, earlier=parameters)
             parameters[name] = ask(question.text, check, known, question.flag)
-    # A script's machine, such as a build server, says nothing of where the company is.
-    if not scripted and _ZONE not in given:
-        proposed = before.get(_ZONE) or _machine_zone()
-        question_text = "The company's time zone, which decides where a day begins"
-        parameters[_ZONE] = ask(question_text, _checked_zone, proposed, "--time-zone")
-    # The template takes a bare UTC for a zone that nobody chose.
-    if parameters.get(_ZONE) == "UTC":
-        parameters[_ZONE] = "Etc/UTC"
+    if zone := _chosen_zone(before.get(_ZONE, ""), given.get(_ZONE), scripted):
+        parameters[_ZONE] = zone
     return parameters
+
+
+def _chosen_zone(saved: str, given: str | None, scripted: bool) -> str | None:
+    """To the template a bare UTC is a zone that nobody chose, since it was once the default."""
+    # A script's machine, such as a build server, says nothing of where the company is.
+    if given is None and not scripted:
+        proposed = saved if saved not in ("", "UTC") else _machine_zone()
+        question = "The company's time zone, which decides where a day begins"
+        given = ask(question, _checked_zone, proposed, "--time-zone")
+    return "Etc/UTC" if given == "UTC" else given
 
 
 def _machine_zone() -> str:
@@ -141,7 +152,7 @@ def _ask_families(before: Mapping[str, str]) -> list[Family]:
 
 
 def _region(config: SamConfig, profile: str, scripted: bool) -> str:
-    saved = config.setting("region")
+    saved = config.region if scripted else config.setting("region")
     usual = saved or aws_session(profile or config.setting("profile")).region_name or ""
     if scripted and usual:
         return usual

@@ -1,6 +1,6 @@
 """What the operator must do next, judged by the stack as it is."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 import typer
 
@@ -41,15 +41,11 @@ def _steps(config: SamConfig, cloud: Cloud, stack: DeployedStack) -> Iterator[st
         yield f"See that the {family.name} application has the redirect URI {redirect}"
         if (unset := cloud.is_unset(stack.outputs[family.key("ClientSecretArn")])) is not False:
             yield f"Run {command} to store its secret{'' if unset else ', if you have not'}."
-    if pending := _undeployed(config.parameters, stack.parameters):
+    if pending := [name for name, value in config.parameters.items() if not stack.has(name, value)]:
         yield f"Run {deploy_command(config)}. The stack lacks {', '.join(pending)} from {FILE}."
     elif not unregistered:
         for family in families:
             yield from _first_use(family, stack.outputs[family.key("McpUrl")])
-
-
-def _undeployed(wanted: Mapping[str, str], deployed: Mapping[str, str]) -> list[str]:
-    return [name for name, value in wanted.items() if deployed.get(name, "") != value]
 
 
 def _first_use(family: Family, url: str) -> Iterator[str]:

@@ -2,10 +2,12 @@
 
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import yaml
+
+from askgate_cli.deployment.parameters import NOTES
 
 _PAIR = re.compile(
     r"""
@@ -15,6 +17,7 @@ _PAIR = re.compile(
     """,
     re.VERBOSE,
 )
+_NEEDS_ESCAPE = re.compile(r"""^(?=["'])|(?<=\\)(?=[ "'])""")
 _FILE = "file://"
 
 
@@ -30,6 +33,8 @@ def pairs(overrides: object, including: tuple[Path, ...] = ()) -> Iterator[tuple
             for name, value in overrides.items():
                 if name == "$include":
                     yield from pairs(value, including)
+                elif str(name).casefold() == NOTES.casefold() and isinstance(value, str):
+                    yield name, _unescaped(value)
                 else:
                     yield str(name), _text(value)
         case str() if overrides.startswith(_FILE):
@@ -44,6 +49,11 @@ def includes_files(overrides: object) -> bool:
     return _FILE in repr(overrides)
 
 
+def as_table(parameters: Mapping[str, str]) -> dict[str, str]:
+    """Escaped, since SAM drops a value's outer quotes, and a backslash before a space or quote."""
+    return {name: _NEEDS_ESCAPE.sub(r"\\", value) for name, value in parameters.items()}
+
+
 def _text(value: object) -> str:
     if isinstance(value, list):
         return ",".join(filter(None, map(_text, value)))
@@ -53,6 +63,10 @@ def _text(value: object) -> str:
 def _unquoted(value: str) -> str:
     if len(value) > 1 and value[0] == value[-1] and value[0] in "\"'":
         value = value[1:-1]
+    return _unescaped(value)
+
+
+def _unescaped(value: str) -> str:
     return re.sub(r"""\\([ "'])""", r"\1", value)
 
 

@@ -7,6 +7,9 @@ from typing import Any
 
 from askgate_cli.gateway import template
 
+# The one parameter that is prose. Its quotation marks belong to it, and its lines may be wrapped.
+NOTES = "CompanyNotes"
+
 
 def declarations() -> Mapping[str, Any]:
     declared: Mapping[str, Any] = template.document()["Parameters"]
@@ -21,13 +24,17 @@ def declared_name(name: str) -> str:
     # The nearest name is a client ID's, and that is saved in a file for all to read.
     if name.casefold().endswith(("secret", "connectorvalues")):
         raise ValueError("A secret is no parameter. After a deploy, `askgate secret` stores it.")
-    near = difflib.get_close_matches(name.casefold(), spellings, n=1)
+    near = difflib.get_close_matches(name.casefold().replace("_", ""), spellings, n=1)
     hint = f"Did you mean {spellings[near[0]]}?" if near else "See docs/settings.md."
     raise ValueError(f"The stack has no parameter {name}. {hint}")
 
 
 def checked_value(name: str, value: str) -> str:
     declaration, value = declarations()[name], value.strip()
+    if name == NOTES:
+        value = " ".join(value.split())
+    elif "separated by commas" in str(declaration):
+        value = re.sub(r"\s*,\s*", ",", value)
     if not value.isprintable():
         raise ValueError(f"{name} holds a character that cannot be printed: {value!r}.")
     if allowed := template.allowed_values(name):

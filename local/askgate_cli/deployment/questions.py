@@ -182,5 +182,8 @@ def checked_region(answer: str) -> str:
 
 def checked_stack_name(answer: str) -> str:
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9-]{0,127}", answer):
-        raise ValueError("A stack's name starts with a letter, and has letters, digits and - only.")
+        raise ValueError(
+            f"{answer!r} cannot name a stack. Start with a letter, and use up to 128 letters, "
+            "digits and - only."
+        )
     return answer

@@ -97,7 +97,10 @@ def _first_time(config: SamConfig) -> dict[Family, str]:
 
 def _warn(config: SamConfig) -> None:
     parameters = config.parameters
-    warnings = [f"{unknown} It is left out." for unknown in config.ignored]
+    warnings = []
+    if parameters.get("TimeZone") == "UTC":
+        command = askgate(config, "init --time-zone ZONE")
+        warnings.append(f"The stack takes a bare UTC for no time zone. Name one with {command}.")
     if parameters.get(ACUMATICA.switch) and "AcumaticaTenant" in parameters:
         client_id = parameters.get("AcumaticaClientId", "")
         warnings += filter(None, [tenant_conflict(client_id, parameters["AcumaticaTenant"])])
@@ -106,7 +109,11 @@ def _warn(config: SamConfig) -> None:
 
 
 def _refuse_faults(config: SamConfig, parameters: Mapping[str, str]) -> None:
-    if faults := broken_rules(parameters) or refused_values(parameters):
+    # Of a value that the file leaves out, CloudFormation may have garbled all that is not ASCII.
+    garbled = [k for k, value in parameters.items() if "?" in value and k not in config.parameters]
+    refused = refused_values(parameters, config.stack_name)
+    refused = [fault for fault in refused if fault.partition(":")[0] not in garbled]
+    if faults := broken_rules(parameters) or refused:
         mend = f"mend that in {FILE} or with {askgate(config, 'init --set NAME=VALUE')}"
         raise CommandFailed(
             "\n".join([*faults, f"Next: {mend}, then run {deploy_command(config)}."])

@@ -1,18 +1,22 @@
 """samconfig.toml, which says where the stack is and what its parameters are."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
+from askgate.names import matches
 from askgate_cli.auth import CommandFailed
 from askgate_cli.deployment import overrides
-from askgate_cli.deployment.parameters import checked_value, declared_name
+from askgate_cli.deployment.parameters import checked_value, declarations, declared_name
+from askgate_cli.deployment.questions import checked_region, checked_stack_name
 
 FILE = Path("samconfig.toml")
 _OVERRIDES = "parameter_overrides"
+_KEYS = ("stack_name", "region", "profile", _OVERRIDES)
 _NEW = """\
 # Where askgate is deployed, and with which parameters (docs/settings.md). It holds no secret.
 version = 0.1
@@ -26,20 +30,25 @@ class SamConfig:
         self.environment = environment
         self._document: Any = _read()
         self.exists = bool(self._settings())
-        self.ignored: list[str] = []
+        self._refuse_misplaced_keys()
         self.parameters: dict[str, str] = {}
         try:
             for name, value in overrides.pairs(self._settings().get(_OVERRIDES)):
-                self._take(name, value)
+                declared = declared_name(name)
+                self.parameters[declared] = checked_value(declared, value)
         except ValueError as error:
             raise CommandFailed(f"{FILE}, {_OVERRIDES}: {error}") from None
 
     @property
     def stack_name(self) -> str:
-        if not (name := self.setting("stack_name")):
+        if not (name := self._checked("stack_name", checked_stack_name)):
             # A guess could deploy a second stack beside the one that is in use.
             raise CommandFailed(f"{FILE} has no stack_name. Run `askgate init --stack-name NAME`.")
         return name
+
+    @property
+    def region(self) -> str:
+        return self._checked("region", checked_region)
 
     def setting(self, key: str) -> str:
         return str(self._settings().get(key, "")).strip()
@@ -60,10 +69,10 @@ class SamConfig:
             table.update(self._lacking())
         self.parameters |= changed
         if changed and isinstance(table.get(_OVERRIDES), dict):
-            table[_OVERRIDES].update(changed)
+            table[_OVERRIDES].update(overrides.as_table(changed))
         elif changed:
             table.pop(_OVERRIDES, None)
-            table[_OVERRIDES] = self.parameters
+            table[_OVERRIDES] = overrides.as_table(self.parameters)
         try:
             FILE.write_text(tomlkit.dumps(self._document), encoding="utf-8")
         except OSError as error:
@@ -74,19 +83,28 @@ class SamConfig:
         """The file as it was understood here, with what SAM would otherwise ask for."""
         document = self._document.unwrap()
         document.setdefault("version", 0.1)
-        where = {key: self.setting(key) for key in ("region", "profile") if self.setting(key)}
+        where = {"region": self.region, "profile": self.setting("profile")}
         table = _deploy_table(document, self.environment)
-        table.update(self._lacking(), **where, stack_name=self.stack_name)
-        table[_OVERRIDES] = self.parameters
+        table.update(self._lacking(), stack_name=self.stack_name)
+        table.update({key: value for key, value in where.items() if value})
+        table[_OVERRIDES] = overrides.as_table(self.parameters)
         return tomlkit.dumps(document)
 
-    def _take(self, name: str, value: str) -> None:
+    def _checked(self, key: str, check: Callable[[str], str]) -> str:
         try:
-            name = declared_name(name)
-        except ValueError as unknown:
-            self.ignored.append(str(unknown))
-        else:
-            self.parameters[name] = checked_value(name, value)
+            return check(value) if (value := self.setting(key)) else ""
+        except ValueError as error:
+            raise CommandFailed(f"{FILE}, {key}: {error}") from None
+
+    def _refuse_misplaced_keys(self) -> None:
+        """SAM passes over them, and would deploy to another region or without a restriction."""
+        for key in self._settings():
+            if matches(key, declarations()):
+                table = f"[{self.environment}.deploy.parameters.{_OVERRIDES}]"
+                raise CommandFailed(f"{FILE}: {key} is a stack parameter. Move it to {table}.")
+            meant = get_close_matches(key.casefold(), _KEYS, n=1, cutoff=0.8)
+            if meant and key not in _KEYS:
+                raise CommandFailed(f"{FILE}: SAM has no setting {key}. Did you mean {meant[0]}?")
 
     def _settings(self) -> dict[str, Any]:
         environment = self._document.unwrap().get(self.environment, {})

@@ -19,7 +19,7 @@ CONNECTORS = "connectors"
 def store_secret(config: SamConfig, name: str, client_id: str) -> None:
     family = FAMILIES.get(name)
     if not family and name != CONNECTORS:
-        raise CommandFailed(f"Name one of {', '.join([*FAMILIES, CONNECTORS])}.")
+        raise CommandFailed(f"Name one of {', '.join([*FAMILIES, CONNECTORS])}, and not {name!r}.")
     if not config.exists:
         raise CommandFailed(f"No {FILE} says where the stack is. Run {deploy_command(config)}.")
     cloud = Cloud(config)

@@ -7,9 +7,12 @@ from tests.support.files import PROJECT
 SOURCES = [path for root in ("layers", "functions") for path in (PROJECT / root).rglob("*.py")]
 INTRODUCTION = """# Refusals
 
-Generated from `askgate/codes.py` by `make snapshots`. A call that gives no answer returns one of
-these codes as `error`, with `problem` and `actionRequired`. `queryRan` says whether the query ran,
-and a write whose fate is unknown has `outcomeUnknown: true` in its place.
+A call that gives no answer is *refused*. This page lists the codes, grouped by who can do something
+about them. `make snapshots` generates it from `askgate/codes.py`.
+
+A refusal has its code in `error`, the cause in `problem`, and the next step in `actionRequired`.
+`queryRan` says whether the query ran. If it is not known whether a write was made, the refusal has
+`outcomeUnknown: true` instead.
 """
 
 

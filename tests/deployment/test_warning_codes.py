@@ -6,20 +6,14 @@ from askgate.codes import Code
 from tests.deployment.test_refusal_codes import SOURCES
 from tests.support.files import PROJECT
 
-INTRODUCTION = """# Warning codes
-
-Generated from `askgate/caveats.py` by `make snapshots`. Any result may have `warnings`, each with a
-`code`, a `problem` and a `remedy`, and with the `column` and `table` that it concerns.
-[SQL warnings](sql-warnings.md) explains which of them withhold an answer.
-
-| Code | Meaning |
-|---|---|
-"""
+TABLE_HEAD = "| Code | Meaning |\n|---|---|\n"
 
 
-def test_the_page_of_warnings_is_a_snapshot_of_the_catalogue():
+def test_the_page_of_warnings_ends_with_a_snapshot_of_the_catalogue():
     rows = (f"| `{code}` | {code.meaning} |\n" for code in sorted(WarningCode))
-    text, page = INTRODUCTION + "".join(rows), PROJECT / "docs" / "warnings.md"
+    page = PROJECT / "docs" / "warnings.md"
+    prose, _ = page.read_text(encoding="utf-8").split(TABLE_HEAD)
+    text = prose + TABLE_HEAD + "".join(rows)
     if os.environ.get("UPDATE_SNAPSHOTS"):
         page.write_text(text, encoding="utf-8")
 

@@ -186,7 +186,7 @@ def test_with_rejections_a_dry_run_answers_and_a_real_run_is_refused_and_writes_
 
 
 def test_the_example_in_the_manual_does_what_the_manual_says(dataverse):
-    page = (PROJECT / "docs" / "dataverse-schema.md").read_text(encoding="utf-8")
+    page = (PROJECT / "docs" / "dataverse-authoring.md").read_text(encoding="utf-8")
     document, shown = (
         re.search(f"```{kind}\n(.*?)```", page, re.S)[1] for kind in ("yaml", "json")
     )

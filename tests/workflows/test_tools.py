@@ -261,8 +261,8 @@ def test_a_long_list_says_that_it_was_cut_and_reads_only_the_xaml_that_it_shows(
 
 
 def test_the_examples_in_the_docs_are_applied_activated_and_exported(dataverse):
-    pages = "".join(page.read_text() for page in (PROJECT / "docs").glob("dataverse-workflow*.md"))
-    examples = re.findall(r"```yaml\n(.*?)```", pages, re.DOTALL)
+    page = (PROJECT / "docs" / "dataverse-authoring.md").read_text(encoding="utf-8")
+    examples = re.findall(r"```yaml\n(.*?)```", page.split("## Workflows\n")[1], re.DOTALL)
     assert len(examples) == 5
     for example in examples:
         created = write(dataverse.admin, example, activate=True)

@@ -80,6 +80,18 @@ def test_the_pictures_of_the_readme(show, viewer, asked, shown):
     assert viewer.each(shown)
 
 
+@pytest.mark.parametrize("statement", ["income_statement"], ids=["statement"])
+def test_the_statement_of_the_readme(show, viewer, connect, statement):
+    controller = connect(ACUMATICA_BOOKS="*", ACUMATICA_MAX_PER_MINUTE="10000")
+    asked = {"statement": statement, "periods": "2026-08", "compare": "budget"}
+    look = {"question": "How did November go, against budget?"}
+
+    answer = show(None, look, by=controller, tool="acumatica_statement", **asked)
+
+    assert answer["dates"] == "2026-11-01..2026-11-30"
+    assert viewer.each(".ties summary") == ["✓ All 3 tie-outs agree"]
+
+
 @pytest.mark.parametrize("form", ["records", "table"])
 def test_a_ranking_has_bars_in_proportion_from_zero(show, viewer, form):
     show(values("who, x", "'A', 300.00", "'B', 150.00", "'C', -100.00", "'D', NULL"), format=form)

@@ -9,7 +9,8 @@ from askgate_dataverse.app import RESOURCES, TOOLS
 from askgate_dataverse.tools.metrics import METRICS
 from tests.support.files import PROJECT
 
-PAGES = [PROJECT / "README.md", *(PROJECT / "docs").glob("*.md")]
+MANUAL = sorted((PROJECT / "docs").glob("*.md"))
+PAGES = [*PROJECT.glob("*.md"), *MANUAL, PROJECT / "toolsets" / "README.md"]
 ACUMATICA_METRICS = replace(METRICS, prefix="acumatica_").tools()
 INTRODUCTION = """# Tool reference
 
@@ -69,10 +70,35 @@ def test_the_tool_reference_is_a_snapshot_of_the_declarations():
     assert page.read_text(encoding="utf-8") == "\n".join(sections)
 
 
-def test_every_link_leads_somewhere_and_the_readme_names_every_page():
-    def linked(page):
-        targets = re.findall(r"\]\((?!https?:|#)([^)#\s]+)", page.read_text(encoding="utf-8"))
-        return {(page.parent / target).resolve() for target in targets}
+def links(page):
+    """Each link or picture within the project, as a file and the heading that it names."""
+    text = page.read_text(encoding="utf-8")
+    found = re.findall(r'(?:\]\(|src=")(?!https?:)([^)#"\s]*)#?([^)"\s]*)', text)
+    return [((page.parent / (name or page.name)).resolve(), anchor) for name, anchor in found]
 
-    assert [path for page in PAGES for path in linked(page) if not path.exists()] == []
-    assert set(PAGES[1:]) <= linked(PAGES[0])
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.+)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def test_every_link_leads_to_a_file_and_to_its_heading():
+    broken = [
+        (page.name, target.name, anchor)
+        for page in PAGES
+        for target, anchor in links(page)
+        if not target.exists() or (anchor and anchor not in anchors(target))
+    ]
+    assert broken == []
+
+
+def test_the_readme_names_every_page():
+    assert set(MANUAL) <= {target for target, _ in links(PROJECT / "README.md")}
+
+
+def test_every_page_that_the_code_names_exists():
+    folders = ("layers", "functions", "local", "benchmarks")
+    sources = (path for folder in folders for path in (PROJECT / folder).rglob("*.py"))
+    code = "".join(path.read_text(encoding="utf-8") for path in sources)
+
+    assert set(re.findall(r"\bdocs/([\w-]+\.md)", code)) <= {page.name for page in MANUAL}

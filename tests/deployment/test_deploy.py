@@ -267,6 +267,7 @@ def test_the_utc_that_sam_once_saved_by_default_becomes_a_choice_only_when_it_is
         '"Cash is king"',
         r'Exports go to F:\ or to "G:\"',
         "Beträge in €, 会計年度は4月から",
+        "Ask \U0001f469\u200d\U0001f4bb in finance",
     ],
 )
 def test_notes_reach_the_stack_as_they_were_given(account, notes):
@@ -364,6 +365,11 @@ def test_another_environment_is_deployed_by_name(account):
         ('AllowedOrigins = "agent.example.com"', "AllowedOrigins: each entry must be an exact"),
         ('AcumaticaMaxRecords = "1.5"', "AcumaticaMaxRecords: "),
         ('DomainName = "mcp.example.com"', "DomainName needs CertificateArn."),
+        (
+            'DomainName = "mcp.example.com"\n'
+            'CertificateArn = "arn:aws:acm:eu-west-1:123456789012:certificate/1"',
+            "an ACM certificate in us-east-1",
+        ),
     ],
 )
 def test_a_value_that_would_stop_a_function_or_the_stack_is_not_deployed(configured, line, cause):
@@ -381,6 +387,30 @@ def test_a_value_that_the_file_leaves_out_is_judged_as_it_is_deployed(configured
     run("deploy")
 
     assert configured.parameters["AcumaticaUrl"] == f"{ERP}/"
+
+
+def test_a_setting_that_stays_in_force_after_its_line_was_removed_is_named(configured):
+    file = Path("samconfig.toml")
+    without = file.read_text()
+    run("init", "--set", "AcumaticaWritesEnabled=true")
+    assert "Warning" not in run("deploy")
+    file.write_text(without)
+
+    output = run("deploy")
+
+    assert output.count("Warning") == 1
+    assert "AcumaticaWritesEnabled stays 'true'" in output
+
+
+def test_a_certificate_of_the_stacks_region_is_deployed_with_its_domain(configured):
+    arn = "arn:aws:acm:us-east-1:123456789012:certificate/1"
+    run("init", "--set", "DomainName=mcp.example.com", "--set", f"CertificateArn={arn}")
+    run("init", "--set", "AlarmEmail=o'neil+aws@it.example.co.uk")
+    configured.accepts_changes = False
+
+    run("deploy")
+
+    assert configured.sam_settings()["parameter_overrides"]["CertificateArn"] == arn
 
 
 def test_a_page_from_a_proxy_in_place_of_aws_is_named(configured, host):

@@ -50,7 +50,7 @@ def test_seven_answers_configure_acumatica_with_the_gate_required():
 
 
 @pytest.mark.parametrize(
-    ("answer", "value"), [("Yes", "*"), ("no", None), ("Payables, ledger", "ledger,payables")]
+    ("answer", "value"), [("Yes", "*"), ("no", None), ("Payables, and ledger", "ledger,payables")]
 )
 def test_one_answer_turns_on_the_books(answer, value):
     assert parameters(typed=(*ANSWERS[:4], answer, *ANSWERS[5:])).get("AcumaticaBooks") == value
@@ -175,7 +175,14 @@ def test_a_pasted_address_means_its_system_to_init_and_to_every_function(root, t
         (("--queries-issuer", ENTRA.replace(DIRECTORY, "TENANT_ID")), "GUID"),
         (("--set", "MaxResultChars=5"), "from 1000 to 1000000"),
         (("--set", "AlarmEmail=nobody"), "one email address"),
-        (("--set", "TimeZone=Chicago"), "TimeZone: must be a name from the IANA"),
+        (("--set", "AlarmEmail=mailto:ana@example.com"), "one email address"),
+        (("--set", "AlarmEmail=ana@example.com;"), "one email address"),
+        (("--set", "DomainName=mcp.example.com."), "must be a host name"),
+        (("--set", "AcumaticaMaxRecords=1.000"), "in digits only"),
+        (("--set", "RedactPatterns=iban; bonus"), "by commas, and not by ';'"),
+        (("--acumatica-url", "https://localhost/Prod"), "that AWS can reach"),
+        (("--time-zone", "est"), "such as America/New_York"),
+        (("--set", "TimeZone=Chicago"), "TimeZone must be a name from the IANA"),
         (("--set", "OauthRedirectHosts=*.claude.ai"), "OauthRedirectHosts: *.claude.ai is not"),
         (("--set", "AcumaticaWritable=Customer"), "AcumaticaWritable: 'Customer' is not"),
         (("--tenant", "A\nB"), "cannot be printed"),

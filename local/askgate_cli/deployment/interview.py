@@ -28,6 +28,8 @@ from askgate_cli.deployment.samconfig import FILE, SamConfig
 
 _DEFAULT_STACK = "askgate"
 _ZONE = "TimeZone"
+# Valid zones, but those who type them mostly mean one whose day begins an hour earlier in summer.
+_WITHOUT_SUMMER_TIME = {"EST": "America/New_York", "MST": "America/Denver or America/Phoenix"}
 
 
 @dataclass(frozen=True)
@@ -121,6 +123,8 @@ def _chosen_zone(saved: str, given: str | None, scripted: bool) -> str | None:
         proposed = saved if saved not in ("", "UTC") else _machine_zone()
         question = "The company's time zone, which decides where a day begins"
         given = ask(question, _checked_zone, proposed, "--time-zone")
+    elif given:
+        given = _checked_zone(given)
     return "Etc/UTC" if given == "UTC" else given
 
 
@@ -132,6 +136,8 @@ def _machine_zone() -> str:
 
 
 def _checked_zone(answer: str) -> str:
+    if place := _WITHOUT_SUMMER_TIME.get(answer.upper()):
+        raise ValueError(f"{answer} has no daylight saving time. Name a place, such as {place}.")
     try:
         return zone_name(answer)
     except ValueError as error:

@@ -9,6 +9,9 @@ from askgate_cli.gateway import template
 
 # The one parameter that is prose. Its quotation marks belong to it, and its lines may be wrapped.
 NOTES = "CompanyNotes"
+_OTHER_SEPARATOR = r"[;|\n\N{FULLWIDTH COMMA}\N{FULLWIDTH SEMICOLON}\N{IDEOGRAPHIC COMMA}]"
+# Invisible, but part of Persian and Indic words, and of emoji.
+_JOINER = r"(?<=[^ -~])[\N{ZERO WIDTH JOINER}\N{ZERO WIDTH NON-JOINER}]"
 
 
 def declarations() -> Mapping[str, Any]:
@@ -30,13 +33,7 @@ def declared_name(name: str) -> str:
 
 
 def checked_value(name: str, value: str) -> str:
-    declaration, value = declarations()[name], value.strip()
-    if name == NOTES:
-        value = " ".join(value.split())
-    elif "separated by commas" in str(declaration):
-        value = re.sub(r"\s*,\s*", ",", value)
-    if not value.isprintable():
-        raise ValueError(f"{name} holds a character that cannot be printed: {value!r}.")
+    declaration, value = declarations()[name], _as_one_line(name, value.strip())
     if allowed := template.allowed_values(name):
         spellings = {choice.casefold(): choice for choice in allowed}
         if value.casefold() not in spellings:
@@ -46,8 +43,24 @@ def checked_value(name: str, value: str) -> str:
         raise ValueError(f"{name} {declaration.get('ConstraintDescription', 'has a wrong form')}.")
     if declaration["Type"] == "Number":
         least, most = declaration.get("MinValue", 0), declaration.get("MaxValue")
-        is_number = re.fullmatch(r"[0-9]+(\.[0-9]+)?", value)
+        # To many people 1.000 is a thousand.
+        is_number = re.fullmatch(r"[0-9]+(\.[0-9]{1,2})?", value)
         if not is_number or float(value) < least or (most is not None and float(value) > most):
             bounds = f"of at least {least}" if most is None else f"from {least} to {most}"
-            raise ValueError(f"{name} must be a number {bounds}, and not '{value}'.")
+            raise ValueError(
+                f"{name} must be a number {bounds}, in digits only, and not '{value}'."
+            )
+    return value
+
+
+def _as_one_line(name: str, value: str) -> str:
+    if name == NOTES:
+        value = " ".join(value.split())
+    elif "separated by commas" in str(declarations()[name]):
+        value = re.sub(r"\s*,\s*", ",", value)
+        # As one entry, `iban; bonus` would mask neither.
+        if other := re.search(_OTHER_SEPARATOR, value):
+            raise ValueError(f"Separate the entries of {name} by commas, and not by {other[0]!r}.")
+    if not re.sub(_JOINER, "", value).isprintable():
+        raise ValueError(f"{name} holds a character that cannot be printed: {value!r}.")
     return value

@@ -4,11 +4,17 @@ import difflib
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from urllib.parse import urlsplit
 
 import boto3
 
 from askgate.auth.scopes import books_parts
-from askgate.settings import acumatica_instance, checked_base_url, dataverse_environment
+from askgate.settings import (
+    LOOPBACK_HOSTS,
+    acumatica_instance,
+    checked_base_url,
+    dataverse_environment,
+)
 from askgate_cli.acumatica_tenant import tenant_conflict
 from askgate_cli.deployment.families import ACUMATICA, DATAVERSE, FAMILIES, QUERIES, Family
 from askgate_cli.deployment.parameters import checked_value
@@ -55,6 +61,9 @@ def _url(clean: Callable[[str], str]) -> Callable[[str], str]:
         url = answer if "://" in answer else f"https://{answer}"
         if not url.lower().startswith("https://"):
             raise ValueError("must be an https:// URL")
+        # It may well answer on this machine, so no probe would doubt it.
+        if urlsplit(url).hostname in LOOPBACK_HOSTS:
+            raise ValueError("must be an address that AWS can reach, and not this machine's own")
         return clean(url)
 
     return cleaned
@@ -83,7 +92,7 @@ def _acumatica_client_id(answer: str) -> str:
 
 
 def _books(answer: str) -> str:
-    words = re.findall(r"[^\s,;]+", answer.casefold())
+    words = [word for word in re.findall(r"[^\s,;]+", answer.casefold()) if word != "and"]
     if words in (["no"], ["n"], ["none"]):
         return ""
     return "*" if words in (["yes"], ["y"], ["all"], ["*"]) else ",".join(books_parts(tuple(words)))

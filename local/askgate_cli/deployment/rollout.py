@@ -16,6 +16,7 @@ from askgate_cli.deployment.cloud import Cloud, DeployedStack
 from askgate_cli.deployment.families import ACUMATICA, FAMILIES, Family, turned_on
 from askgate_cli.deployment.interview import Flags, configure
 from askgate_cli.deployment.next_steps import askgate, deploy_command, print_next_steps
+from askgate_cli.deployment.parameters import declarations
 from askgate_cli.deployment.prompts import ask_secret, at_terminal
 from askgate_cli.deployment.rehearsal import broken_rules, refused_values
 from askgate_cli.deployment.samconfig import FILE, SamConfig
@@ -37,13 +38,13 @@ _ACCESS_LOG_EXISTS = re.compile(r".*/aws/vendedlogs/.*already exists")
 def roll_out(config: SamConfig, confirm: bool) -> None:
     sam = _find_sam()
     typed_secrets = {} if config.exists else _first_time(config)
-    _warn(config)
     cloud = Cloud(config)
     before = _deployable(cloud, config)
     if before is None and not turned_on(config.parameters):
         raise CommandFailed(f"{FILE} turns no family on. Run {askgate(config, 'init')}.")
     parameters = {**(before.parameters if before else {}), **config.parameters}
-    _refuse_faults(config, parameters)
+    _refuse_faults(config, parameters, cloud.region)
+    _warn(config, parameters)
     since = cloud.last_event(before) if before else None
     typer.echo(f"Deploying the stack {cloud.stack_name} in {cloud.region}.")
     with tempfile.TemporaryDirectory() as folder:
@@ -95,24 +96,32 @@ def _first_time(config: SamConfig) -> dict[Family, str]:
     return typed
 
 
-def _warn(config: SamConfig) -> None:
-    parameters = config.parameters
-    warnings = []
-    if parameters.get("TimeZone") == "UTC":
+def _warn(config: SamConfig, parameters: Mapping[str, str]) -> None:
+    warnings = [
+        f"{name} stays {value!r}, though {FILE} leaves it out. To undo it, set it to {default!r}."
+        for name, value in parameters.items()
+        if name in declarations().keys() - config.parameters.keys()
+        and value != (default := str(declarations()[name]["Default"]))
+    ]
+    if config.parameters.get("TimeZone") == "UTC":
         command = askgate(config, "init --time-zone ZONE")
         warnings.append(f"The stack takes a bare UTC for no time zone. Name one with {command}.")
-    if parameters.get(ACUMATICA.switch) and "AcumaticaTenant" in parameters:
-        client_id = parameters.get("AcumaticaClientId", "")
+    if parameters.get(ACUMATICA.switch) and "AcumaticaTenant" in config.parameters:
+        client_id = config.parameters.get("AcumaticaClientId", "")
         warnings += filter(None, [tenant_conflict(client_id, parameters["AcumaticaTenant"])])
     for warning in warnings:
         typer.echo(f"Warning: {warning}", err=True)
 
 
-def _refuse_faults(config: SamConfig, parameters: Mapping[str, str]) -> None:
+def _refuse_faults(config: SamConfig, parameters: Mapping[str, str], region: str) -> None:
     # Of a value that the file leaves out, CloudFormation may have garbled all that is not ASCII.
     garbled = [k for k, value in parameters.items() if "?" in value and k not in config.parameters]
     refused = refused_values(parameters, config.stack_name)
     refused = [fault for fault in refused if fault.partition(":")[0] not in garbled]
+    if parameters.get("DomainName") and f":acm:{region}:" not in parameters.get(
+        "CertificateArn", ""
+    ):
+        refused.append(f"CertificateArn must be the ARN of an ACM certificate in {region}.")
     if faults := broken_rules(parameters) or refused:
         mend = f"mend that in {FILE} or with {askgate(config, 'init --set NAME=VALUE')}"
         raise CommandFailed(

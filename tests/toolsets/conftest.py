@@ -19,8 +19,11 @@ class Crm:
         server.app = self.wire = Wire(self.sandbox.app)
         self.stack = stack
         stack.settings = self.sandbox.settings()
-        demo_and_t = write(demo_copy(folder), {"mcps/t.json": {"tools": []}})
-        self.oauth = stack.start("OauthFunction", TOOLSETS_DIR=str(demo_and_t)).http()
+        # Nobody can sign in to a toolset that does not exist.
+        keys = {f"mcps/{key}.json": {"tools": []} for key in ("t", "support")}
+        self.oauth = stack.start(
+            "OauthFunction", TOOLSETS_DIR=str(write(demo_copy(folder), keys))
+        ).http()
         self.folder = None
         self._tokens = {}
 
@@ -46,7 +49,8 @@ class Crm:
         return json.loads(self.sent()[-1].body)
 
     def customers(self, keep=lambda row: True):
-        return sorted(row["id"] for row in self.sandbox.tables["customer"] if keep(row))
+        rows = [row for row in self.sandbox.tables["customer"] if not row["_is_deleted"]]
+        return sorted(row["id"] for row in rows if keep(row))
 
 
 @pytest.fixture(scope="package")

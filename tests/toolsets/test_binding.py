@@ -10,6 +10,8 @@ from starlette.responses import JSONResponse
 from tests.support.files import assert_snapshot
 from tests.toolsets.files import get, one_tool, optional, search
 
+LIVE = {"_is_deleted": False}
+
 
 def ids(answer):
     return sorted(row["id"] for row in answer["data"])
@@ -44,7 +46,7 @@ def test_false_and_zero_are_values(crm):
 
     assert ids(answer) == crm.customers(lambda row: not row["on_hold"] and not row["balance"])
     assert crm.last_body()["$where"] == {
-        "$and": [{"on_hold": {"$eq": False}}, {"balance": {"$eq": 0}}]
+        "$and": [{"$and": [LIVE, {"on_hold": {"$eq": False}}]}, {"balance": {"$eq": 0}}]
     }
 
 
@@ -53,6 +55,20 @@ def test_a_filler_counts_as_left_out_only_where_it_cannot_be_meant(crm):
 
     assert client.call("find", limit=0, status="{}", balance="{}", name={}) == client.call("find")
     assert client.refusal("find", name="{}")["error"] == "invalid_arguments"
+
+
+@pytest.mark.parametrize(
+    ("query", "is_found"),
+    [
+        (search(), False),
+        (search({"$where": {"$exists": {"owner": {"$where": {"_is_deleted": False}}}}}), False),
+        (search({"$where": {"_is_deleted": True}}), True),
+        (search({"$select": ["id", "_is_deleted"]}), True),
+        (search(filters=["_is_deleted"]), True),
+    ],
+)
+def test_a_deleted_row_is_found_only_by_a_query_that_names_the_flag(crm, query, is_found):
+    assert (47 in ids(crm.serve(one_tool(query)).call("find", limit=100))) == is_found
 
 
 def test_two_search_arguments_must_both_match(crm):
@@ -82,7 +98,7 @@ def test_no_text_changes_the_shape_of_the_body(crm):
     def holds(text):
         client.call("find", a=text, b=text)
         where = {"name": text, "email": {"$ne": text}, "state": f"x {text} y"}
-        assert crm.last_body() == {"$where": where}
+        assert crm.last_body() == {"$where": {"$and": [where, LIVE]}, "$sort": {"id": "asc"}}
 
     holds()
 
@@ -134,7 +150,7 @@ def test_related_fields_filter_without_adding_to_the_rows(crm):
 
     assert client.call("find", team="West", paid=True)["data"] == [{"id": 41}, {"id": 43}]
     assert crm.last_body()["$where"]["$and"] == [
-        {"owner:team.name": {"$eq": "West"}},
+        {"$and": [LIVE, {"owner:team.name": {"$eq": "West"}}]},
         {"$exists": {"invoices": {"$where": {"paid": {"$eq": True}}, "$withRelated": []}}},
     ]
 
@@ -154,8 +170,8 @@ def test_values_as_clients_really_send_them_find_the_same_rows(crm):
 
     query = search({"$where": {"name": {"$nin": "{{codes}}"}}}, filters=["state"])
     client = crm.serve(one_tool(query, {"codes": {"type": "array"}, "state": optional(default="")}))
-    assert client.call("find", codes=[7, "8"])["total"] == 48
-    assert crm.last_body()["$where"] == {"name": {"$nin": ["7", "8"]}}
+    assert client.call("find", codes=[7, "8"])["total"] == 47
+    assert crm.last_body()["$where"] == {"$and": [{"name": {"$nin": ["7", "8"]}}, LIVE]}
 
 
 def test_a_value_in_the_path_stays_one_segment(crm):
@@ -174,8 +190,8 @@ def test_a_bare_array_has_a_total_only_where_it_shows_the_end(crm):
     unpaged = crm.serve(one_tool(search({"$select": ["id"]}, params={})))
     limited = crm.serve(one_tool(search({"$select": ["id"]}, params={"limit": "{{limit}}"})))
 
-    assert unpaged.call("find")["total"] == 48
-    assert limited.call("find", limit=50)["total"] == 48
+    assert unpaged.call("find")["total"] == 47
+    assert limited.call("find", limit=50)["total"] == 47
     cut = limited.call("find")
     assert (len(cut["data"]), cut["total"]) == (20, None)
     assert "may be more" in cut["warnings"][0]["problem"]

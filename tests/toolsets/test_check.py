@@ -173,7 +173,6 @@ def test_the_rest_of_a_stack9_project_is_left_alone(tmp_path):
         (permissions(entities={}), 'Only administrators can use it: entities lacks "customer"'),
         (permissions(endpoints={"/mcp/sales": ["*"]}), "Nobody is listed for /mcp,"),
         (GOOD | {"permissions.json": None}, "Nobody can use it: permissions.json gives nobody"),
-        (one_tool(search()), "may return deleted rows"),
         (one_tool(get("/customer?state={{s}}"), {}), "inputSchema: {{s}} is not offered"),
         (one_tool(get("/customer") | {"querySearchFields": ["a"]}), "are not offered"),
         (shop(authentication={"bearer": {"token": "%%T%%"}}), "authentication.bearer: This is not"),

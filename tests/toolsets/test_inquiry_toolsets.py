@@ -86,6 +86,12 @@ def test_saved_sql_is_warned_of_and_never_withheld(serve, erp):
     assert [warning["code"] for warning in answer["warnings"]] == ["opposite_types"]
 
 
+def test_a_number_that_is_declared_as_text_is_never_rounded_to_suit_a_column(serve):
+    client = serve(inquiry(sql="SELECT count(*) AS n FROM inquiry WHERE OrderTotal >= {{least}}"))
+
+    assert "would be rounded" in client.refusal("find", least="10.00004")["problem"]
+
+
 def test_arguments_reach_sql_as_values(serve, erp):
     sql = (
         "SELECT CustomerID FROM inquiry WHERE (City = '{{city}}' OR CustomerID IN {{ids}}) "

@@ -96,3 +96,37 @@ def test_a_search_does_not_match_the_masked_part_of_a_text(crm):
     assert client.call("find", name="09-9999") == client.call("find", name="09-9998")
     assert client.call("find", **{"is": first["name"]}) == {"data": [], "total": 0}
     assert client.call("find", name="trader")["data"] == [{"id": first["id"]}]
+
+
+LIKE = {"$like": "%{{name}}%"}
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        search({"$select": ["id"]}, fields=["name"]),
+        search({"$select": ["id"], "$where": {"name": LIKE}}),
+        search({"$select": ["id"], "$where": {"$or": [{"name": LIKE}, {"email": LIKE}]}}),
+    ],
+)
+def test_no_page_tells_that_a_masked_part_matched(crm, query):
+    first, second, third, *_ = crm.sandbox.tables["customer"]
+    second["name"], third["name"] = "Unit 219-09", "Bay 219-09"
+    client = crm.serve(one_tool(query))
+
+    def pages(number):
+        first["name"] = f"Sole trader {number}"
+        return [client.call("find", name="219-09", limit=1, page=page) for page in range(3)]
+
+    shown = [[{"id": second["id"]}], [{"id": third["id"]}], []]
+    expected = [{"data": rows, "total": 2} for rows in shown]
+    assert pages("219-09-9999") == pages("321-54-9876") == expected
+
+
+def test_a_row_that_meets_another_branch_is_not_taken_for_a_masked_match(crm):
+    first = crm.sandbox.tables["customer"][0]
+    first["name"] = "Sole trader 219-09-9999"
+    where = {"$or": [{"name": LIKE}, {"id": first["id"]}]}
+    client = crm.serve(one_tool(search({"$select": ["id"], "$where": where})))
+
+    assert client.call("find", name="777-77")["data"] == [{"id": first["id"]}]

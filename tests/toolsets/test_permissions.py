@@ -54,7 +54,7 @@ def test_a_query_on_no_screen_is_for_administrators_only(crm):
 
     assert bob.tools() == []
     assert bob.refusal("find")["error"] == "query_not_exposed"
-    assert ana.call("find")["total"] == 48
+    assert ana.call("find")["total"] == 47
 
 
 LEVELS = {"crm": {"Privileged": ["user:bob"], "Public": ["*"]}}

@@ -36,17 +36,18 @@ def test_the_samples_call_gives_the_samples_result(bob, crm):
     assert request.target == "/api/customer/search?page=0&limit=5"
     assert crm.sandbox.identity.login_of(request) == "bob"
     like = {"$like": "%acme%"}
+    in_state = {"$and": [{"_is_deleted": False}, {"state": {"$eq": "NSW"}}]}
     assert json.loads(request.body) == {
         "$select": ["id", "name", "email", "state", "status"],
-        "$sort": {"name": "asc"},
-        "$where": {"$and": [{"state": {"$eq": "NSW"}}, {"$or": [{"name": like}, {"email": like}]}]},
+        "$sort": {"name": "asc", "id": "asc"},
+        "$where": {"$and": [in_state, {"$or": [{"name": like}, {"email": like}]}]},
     }
 
 
 def test_pages_of_twenty_start_at_zero_and_cover_every_row_once(bob, crm):
     pages = [bob.call("getcustomers"), *(bob.call("getcustomers", page=n) for n in (1, "2"))]
 
-    assert [(len(page["data"]), page["total"]) for page in pages] == [(20, 48), (20, 48), (8, 48)]
+    assert [(len(page["data"]), page["total"]) for page in pages] == [(20, 47), (20, 47), (7, 47)]
     assert sorted(row["id"] for page in pages for row in page["data"]) == crm.customers()
 
 
@@ -107,7 +108,7 @@ def test_rows_that_do_not_fit_are_cut_whole_and_the_cut_is_declared(crm):
 
     answer = bob.call("getcustomers")
 
-    assert (answer["truncated"], answer["total"]) == (True, 48)
+    assert (answer["truncated"], answer["total"]) == (True, 47)
     assert f"limit {len(answer['data'])}" in answer["actionRequired"]
 
 

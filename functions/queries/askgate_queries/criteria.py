@@ -1,4 +1,4 @@
-"""Filters and text search, joined to a template's criteria so that they can only narrow them."""
+"""What askgate adds to a template's criteria. Filters and text search can only narrow them."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -9,6 +9,25 @@ from askgate.toolsets.connector import Call
 from askgate_queries.body import COLUMN_LISTS, literal_pattern
 
 Criteria = dict[str, Any]
+DELETED = "_is_deleted"
+
+
+def without_deleted_rows(template: Criteria) -> Criteria:
+    """Stack9 keeps deleted rows, and a search finds them unless it says otherwise."""
+    if _names_deleted([template.get("$where"), template.get("$select")]):
+        return template
+    conditions = filter(None, [template.get("$where"), {DELETED: False}])
+    return {**template, "$where": _in_pairs("$and", list(conditions))}
+
+
+def in_one_order(template: Criteria) -> Criteria:
+    """Rows that tie may change places between requests, so that pages repeat and skip some."""
+    order = template.get("$sort") or {}
+    if not isinstance(order, dict) or "id" in order or template.keys() & {"$groupBy", "$orderBy"}:
+        return template
+    # Older releases write a direction as 1 or -1.
+    ascending = 1 if any(isinstance(each, int) for each in order.values()) else "asc"
+    return {**template, "$sort": {**order, "id": ascending}}
 
 
 def narrowed(template: Mapping[str, Any], call: Call, checked: Sequence[str] = ()) -> Criteria:
@@ -43,6 +62,13 @@ def named_keys(body: Mapping[str, Any]) -> set[str]:
     """The keys of a row that the criteria ask for by name, as columns or as relations."""
     paths = [path for key in COLUMN_LISTS for path in body.get(key) or ()]
     return {re.split(r"[.(]", str(path))[0] for path in paths}
+
+
+def _names_deleted(node: Any) -> bool:
+    """Under $exists it would be a related row's."""
+    if isinstance(node, dict):
+        return _names_deleted([[key, inner] for key, inner in node.items() if key != "$exists"])
+    return any(map(_names_deleted, node)) if isinstance(node, list) else node == DELETED
 
 
 def _subquery(steps: list[str], test: Criteria) -> Criteria:

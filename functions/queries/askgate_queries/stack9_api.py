@@ -1,20 +1,27 @@
 """The connector to Stack9's data API, which is called with the caller's own token."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 from askgate import exactjson
 from askgate.codes import Code
 from askgate.errors import Refusal
 from askgate.paging import Page
 from askgate.toolsets.connector import Call, Plan, SavedQuery, Use
+from askgate.toolsets.signature import MAX_LIMIT
 from askgate.toolsets.tokens import Variables
 from askgate.upstream import Reply, Request
 from askgate_queries.address import Address, HttpTemplate, read_address
-from askgate_queries.answers import as_answer, read_rows
+from askgate_queries.answers import Found, as_answer, read_rows
 from askgate_queries.body import fill, read_body
-from askgate_queries.criteria import named_keys, narrowed
-from askgate_queries.masked_matches import sought_numbers, without_masked_matches
+from askgate_queries.criteria import (
+    DELETED,
+    in_one_order,
+    named_keys,
+    narrowed,
+    without_deleted_rows,
+)
+from askgate_queries.masked_matches import Sought, sought_numbers, without_masked_matches
 from askgate_queries.system import Queries, QueriesContext, misconfigured
 
 
@@ -37,10 +44,10 @@ def plan_stack9_query(query: SavedQuery) -> Plan[Queries] | None:
     body = read_body(template.body_params, place / "bodyParams", variables, uses)
     if body is None:
         return None
-    if "_is_deleted" not in {use.column for use in uses}:
-        (place / "bodyParams").note(
-            'Stack9 may return deleted rows too. Add "_is_deleted": false to $where to omit them.'
-        )
+    if not any(each.field == DELETED for each in query.file.filters):
+        body = without_deleted_rows(body)
+    if "page" in variables:
+        body = in_one_order(body)
     return Plan(_SearchRequest(address, body), variables, True, address.entity, uses)
 
 
@@ -60,7 +67,24 @@ class _SearchRequest:
     body: dict[str, Any]
 
     async def __call__(self, context: QueriesContext, call: Call) -> Page:
-        sought = sought_numbers(call, context.platform.masker)
+        sought = sought_numbers(call, self.body, context.platform.masker)
+        found = await self._whole_then_page(context, call, sought) if sought else None
+        found = found or await self._search(context, call, sought)
+        return as_answer(found, self.address, call.variables)
+
+    async def _whole_then_page(
+        self, context: QueriesContext, call: Call, sought: list[Sought]
+    ) -> Found | None:
+        """A short page would tell that a row was left out. None if there are too many to fetch."""
+        first = replace(call, variables={**call.variables, "page": 0, "limit": MAX_LIMIT})
+        found = await self._search(context, first, sought)
+        if found.total is None:
+            return None
+        size = self.address.page_size(call.variables) or found.total
+        start = size * cast(int, call.variables.get("page", 0))
+        return replace(found, rows=found.rows[start : start + size])
+
+    async def _search(self, context: QueriesContext, call: Call, sought: list[Sought]) -> Found:
         checked = [field for _, fields in sought for field in fields]
         body = narrowed(fill(self.body, call.variables), call, checked)
         request = Request(
@@ -79,7 +103,7 @@ class _SearchRequest:
         if joined := named_keys(body) - named_keys(self.body):
             rows = [{key: row[key] for key in row if key not in joined} for row in found.rows]
             found = replace(found, rows=rows)
-        return as_answer(found, self.address, call.variables)
+        return found
 
 
 def _url(context: QueriesContext, address: Address, call: Call) -> str:

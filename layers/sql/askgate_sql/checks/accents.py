@@ -8,12 +8,17 @@ from askgate.names import folded
 from askgate.odata.types import Kind
 from askgate_sql.checks.evidence import Evidence, Finding, shown
 from askgate_sql.checks.lineage.uses import Grouping, Listing, PatternSearch
-from askgate_sql.engine.collation import is_beyond_ascii
+from askgate_sql.engine.collation import PLAIN, is_beyond_ascii
 from askgate_sql.engine.table import TableColumn
+
+_COLLATION = "SELECT current_setting('default_collation')"
 
 
 def in_texts(use: Grouping | Listing | PatternSearch, evidence: Evidence) -> Iterator[Finding]:
     column = use.column
+    # The engine has looked through the SQL's columns, and keeps this collation if all are ASCII.
+    if isinstance(use, Grouping) and evidence.rows(_COLLATION) == [(PLAIN,)]:
+        return
     columns = [column, *sorted(evidence.uses.partners(column) if isinstance(use, Grouping) else ())]
     texts = [each for each in columns if each.declared.kind is Kind.STRING]
     if not any(_has_accents(each, evidence) for each in texts):

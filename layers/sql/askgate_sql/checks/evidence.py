@@ -10,6 +10,7 @@ from typing import Any
 import duckdb
 
 from askgate.caveats import Caveat, WarningCode
+from askgate.odata.tree import Condition, columns_of
 from askgate_sql.checks.lineage.uses import Uses
 from askgate_sql.checks.lineage.values import Selection, Term, declared_columns
 from askgate_sql.engine.messages import Failure, Probe, Probed, TableShape
@@ -18,6 +19,8 @@ from askgate_sql.engine.table import Table, TableColumn
 
 Prober = Callable[[Probe], Probed]
 
+# They often settle a question, which spares grouping all the rows.
+FIRST_ROWS = 2000
 _MOST_PROBES = 4
 _SAMPLE_ROWS = 1000
 _MOST_SECONDS = 5.0
@@ -116,6 +119,24 @@ class Evidence:
         sql = f"SELECT {shown} {rows.sql} {rows.grouping} HAVING {having} ORDER BY ALL DESC LIMIT 1"
         return next(iter(self.rows(sql)), ())
 
+    def repeats(self, rows: Selection, share: str = "1") -> int:
+        """The size of a group of several rows whose shares add up to more than one, or else 0."""
+        keys = "".join(f"{key} AS g{place}, " for place, key in enumerate(rows.groups))
+        listed = f"SELECT {keys}{share} AS share {rows.sql}"
+        for limit in (f"LIMIT {FIRST_ROWS}", ""):
+            ((most, seen),) = self.rows(
+                "SELECT max(size) FILTER (size > 1 AND shares > 1.000001), sum(size) FROM (SELECT "
+                "* EXCLUDE (share), count(*) AS size, sum(share) AS shares "
+                f"FROM ({listed} {limit}) GROUP BY ALL)"
+            )
+            if most or (seen or 0) < FIRST_ROWS:
+                break
+        return int(most or 0)
+
+    def has_several_partners(self, partners: Selection) -> bool:
+        """`partners` are grouped by what a join compares. A null matches nothing."""
+        return bool(self.repeats(partners.where(*(f"{k} IS NOT NULL" for k in partners.groups))))
+
     def values(self, column: TableColumn, source: str = "") -> list[str]:
         """Each spelling that the column has in the loaded rows, or in those of a sample."""
         require_unmasked([column])
@@ -146,8 +167,29 @@ class Evidence:
 
     def loaded(self, table: str) -> list[TableColumn]:
         own = self.tables[table]
-        names = (name for name, *_ in self.rows(f"DESCRIBE {own.sql}"))
-        return [own.columns[name] for name in names if name in own.columns and own.holds([name])]
+        return [column for name, column in own.columns.items() if own.holds([name])]
+
+    def narrowing(self, table: str) -> list[Condition]:
+        """The caller's filter and the SQL's conditions, which kept rows from being loaded."""
+        return list(filter(None, [self.filters.get(table), *self.tables[table].conditions]))
+
+    def is_narrowed_by(self, column: TableColumn) -> bool:
+        return any(column.declared.name in columns_of(c) for c in self.narrowing(column.table))
+
+    def hidden_rows(
+        self, by: TableColumn, tests: Iterable[str], columns: Sequence[TableColumn] = ()
+    ) -> Sample:
+        """Rows that meet `tests`, whatever a condition on `by` hid.
+
+        Without `columns`, they are like the loaded rows, and meet the other conditions too.
+        """
+        name = by.declared.name
+        conditions = () if columns else self.tables[by.table].conditions
+        tests = [*tests, *(f"({each})" for each in conditions if name not in columns_of(each))]
+        sample = self.probe(columns or self.loaded(by.table), " and ".join(tests), lifted=[name])
+        if sample is None:
+            raise Unchecked(f"the rows that a condition on {by} hid could not be read")
+        return sample
 
     def _sample(self, probe: Probe) -> Sample | None:
         reply, table = self._prober(probe), self.tables[probe.table]

@@ -13,21 +13,17 @@ from askgate_sql.checks.lineage.uses import OuterJoin, PaddedCount, Unmatched
 from askgate_sql.checks.lineage.values import Selection
 from askgate_sql.engine.table import TableColumn
 
-_FIRST_ROWS = 2000
-
 
 def in_inner_join(use: Unmatched, evidence: Evidence) -> Iterator[Finding]:
     column = use.column
     if use.keys and not _is_lookup(use, evidence):
         return
-    # Repeats show among the first rows, which spares joining a large table the wrong way round.
-    if _repeats(use.partners, evidence, f"LIMIT {_FIRST_ROWS}"):
+    if evidence.has_several_partners(use.partners):
         return
     if use.strays and not evidence.some_group(use.strays):
         return
     amount = f"sum({use.amount[0]})::DECIMAL(38,2)" if use.amount else "NULL"
-    found = evidence.example(use.rows, f"count(*), {amount}")
-    if not found or _repeats(use.partners, evidence):
+    if not (found := evidence.example(use.rows, f"count(*), {amount}")):
         return
     count, worth = found
     if use.amount and worth and _is_in_one_currency(use.amount[1], evidence):
@@ -65,7 +61,7 @@ def in_outer_join(join: OuterJoin, evidence: Evidence) -> Iterator[Finding]:
         column.table == table.name and (column.declared.is_key or column == join.column)
         for column in uses.tested_for_null
     )
-    if not beyond and not _is_whole(table.name, evidence):
+    if not beyond and (not table.schema.keys or evidence.narrowing(table.name)):
         return
     pairs = zip(join.near, join.far, strict=True)
     matches = Selection(table.sql).where(*(f"{a.sql} = {b.column.sql}" for a, b in pairs))
@@ -75,7 +71,7 @@ def in_outer_join(join: OuterJoin, evidence: Evidence) -> Iterator[Finding]:
         return
     # Many customers have no order, but if none has, the keys are of different kinds.
     keys = Selection(table.sql).by(*(cell.column.sql for cell in join.far))
-    if (matched and _repeats(keys, evidence)) or not evidence.some_group(
+    if (matched and evidence.has_several_partners(keys)) or not evidence.some_group(
         join.rows.where(f"NOT {is_found}")
     ):
         return
@@ -94,7 +90,7 @@ def in_count(count: PaddedCount, evidence: Evidence) -> Iterator[Finding]:
     """Where a row can have only one partner, the count is of the rows that were kept."""
     far = count.join.far[0]
     found = evidence.example(count.rows, f"count(*) - count({far.sql}), count({far.sql})")
-    if found and all(found) and _repeats(count.join.partners, evidence):
+    if found and all(found) and evidence.has_several_partners(count.join.partners):
         yield Finding(
             WarningCode.UNMATCHED_COUNTED,
             far.column,
@@ -117,18 +113,6 @@ def _is_lookup(use: Unmatched, evidence: Evidence) -> bool:
         return False
     refers = any(key.declared.is_key for key in keys) or not near.declared.is_key
     return refers and bool(table.schema.keys) and not table.conditions
-
-
-def _is_whole(table: str, evidence: Evidence) -> bool:
-    own = evidence.tables[table]
-    return bool(own.schema.keys) and not (own.conditions or evidence.filters.get(table))
-
-
-def _repeats(rows: Selection, evidence: Evidence, limit: str = "") -> bool:
-    """Whether any of the groups has several rows. A null matches nothing, so it is in none."""
-    known = rows.where(*(f"{key} IS NOT NULL" for key in rows.groups))
-    hashed = f"(SELECT hash({', '.join(rows.groups)}) AS key {known.sql} {limit})"
-    return evidence.some_group(Selection(hashed).by("key"), "count(*) > 1")
 
 
 def _is_in_one_currency(amount: TableColumn, evidence: Evidence) -> bool:

@@ -11,6 +11,7 @@ from dataclasses import replace
 from askgate.caveats import WarningCode
 from askgate.tables.schema import Role
 from askgate_sql.checks.evidence import (
+    FIRST_ROWS,
     Evidence,
     Finding,
     Unchecked,
@@ -26,7 +27,6 @@ from askgate_sql.engine.table import Table, TableColumn
 
 # Without the source's word, equal values in one or two groups may be chance.
 _GROUPS_THAT_CONVINCE = 3
-_FIRST_ROWS = 2000
 _KEEP_EACH_ROW = "Drop DISTINCT, or write UNION ALL. To undo a join's repeats, select the keys too."
 
 
@@ -53,10 +53,9 @@ def in_count(total: Total, evidence: Evidence) -> Iterator[Finding]:
     cell = _counted(total)
     if cell is None:
         return
-    total = replace(total, rows=total.rows.where(f"{total.value.sql} IS NOT NULL"))
-    column, rows = cell.column, total.rows
+    column, rows = cell.column, total.rows.where(f"{total.value.sql} IS NOT NULL")
     if keys := _document_keys(column, evidence.tables):
-        yield from _counted_document(total, cell, keys, evidence)
+        yield from _counted_document(replace(total, rows=rows), cell, keys, evidence)
     elif column.declared.is_key and total.is_joined and not total.is_distinct:
         # Grouped by that very key, it plainly counts the matches.
         having = f"count(*) > count(DISTINCT {cell.row}) AND {several([cell.sql])}"
@@ -78,11 +77,11 @@ def _counted_document(
     total: Total, cell: Cell, keys: Sequence[TableColumn], evidence: Evidence
 ) -> Iterator[Finding]:
     require_unmasked(keys)
-    rows, parts = _with_columns(total.rows, keys, cell.row)
+    rows, document = total.rows.with_identity(keys, cell.row)
     if total.is_distinct and not any(len(evidence.values(key)) > 1 for key in keys[:-1]):
         return
     counted = f"count({'DISTINCT ' * total.is_distinct}{cell.sql})"
-    documents = f"count(DISTINCT hash({', '.join(parts)}))"
+    documents = f"count(DISTINCT {document})"
     # Grouped by the document, it plainly counts the lines.
     having = f"{counted} <> {documents} AND {documents} > {int(bool(rows.groups))}"
     if found := evidence.example(rows, f"{counted}, {documents}", having):
@@ -117,27 +116,30 @@ def _repeated(total: Total, term: Term, evidence: Evidence) -> Iterator[Finding]
         if not evidence.some_group(total.rows, several(values)):
             return
     column = term.lead.column
-    if may_repeat and (seen := _repeat(rows.by(*term.instance), term, evidence)):
+    # Shares that add up to one count a value once.
+    share = f"abs({term.weight})" if Trait.SHARED in term.traits else "1"
+    if may_repeat and (times := evidence.repeats(rows.by(*term.instance), share)):
         yield Finding(
             WarningCode.REPEATED_BY_JOIN,
             column,
-            f"The join pairs a row with several others, so {column} counts many times: {seen}.",
+            f"The join pairs a row with several others, so {column} counts many times: "
+            f"one value counts at least {times} times.",
             "Make the other side one row per join key, as in JOIN (SELECT key, sum(...) FROM ... "
             "GROUP BY key), or test it with WHERE EXISTS (...).",
             proven=_is_additive(term),
         )
-    elif keys and (seen := _repeat(rows.by(*entity), term, evidence)):
-        problem = (
+    elif keys and (times := evidence.repeats(rows.by(*entity), share)):
+        is_declared = all(cell.column.declared.grain_is_declared for cell in term.cells)
+        yield Finding(
+            WarningCode.REPEATED_VALUE,
+            column,
             f"{column} repeats on each row of the same {', '.join(map(str, keys))}, so it counts "
-            f"many times: {seen}."
+            f"many times: one value counts at least {times} times.",
+            _take_once(column, keys),
+            proven=is_declared and _is_additive(term),
         )
-        is_proven = _is_additive(term) and all(
-            cell.column.declared.grain_is_declared for cell in term.cells
-        )
-        remedy = _take_once(column, keys)
-        yield Finding(WarningCode.REPEATED_VALUE, column, problem, remedy, is_proven)
     elif len(term.instance) > 1 and all(
-        _repeat(rows.by(side), term, evidence) for side in term.instance
+        evidence.repeats(rows.by(side), share) for side in term.instance
     ):
         # Quantities times a bill of materials are sound, and times a history of prices are not.
         raise Unchecked("it is multiplied across a join that repeats the rows of both sides")
@@ -146,7 +148,7 @@ def _repeated(total: Total, term: Term, evidence: Evidence) -> Iterator[Finding]
 def _has_one_partner(total: Total, term: Term, evidence: Evidence) -> bool:
     """Judged on the other tables alone, which spares running the join again."""
     return any(
-        not any(evidence.some_group(partners, "count(*) > 1") for partners in searched)
+        not any(map(evidence.has_several_partners, searched))
         for number, searched in total.looked_up
         if term.instance == (number,)
     )
@@ -156,24 +158,6 @@ def _is_additive(term: Term) -> bool:
     """Whether it is known to be an amount or a quantity, which must count once."""
     factors = (cell.column.declared for cell in term.factors)
     return any(each.is_certain and each.role in (Role.MONEY, Role.QUANTITY) for each in factors)
-
-
-def _repeat(rows: Selection, term: Term, evidence: Evidence) -> str:
-    """Words for a value that counts more than once in a group of the rows, if there is one."""
-    # Shares that add up to one count a value once.
-    share = f"abs({term.weight})" if Trait.SHARED in term.traits else "1"
-    keys = {f"g{place}": key for place, key in enumerate(rows.groups)}
-    fields = "".join(f"{sql} AS {name}, " for name, sql in keys.items())
-    listed = f"SELECT {fields}{share} AS share {rows.sql}"
-    # A repeat among the first rows spares grouping them all.
-    for source in (f"({listed} LIMIT {_FIRST_ROWS})", f"({listed})"):
-        if found := evidence.example(
-            Selection(source, groups=tuple(keys)),
-            "count(*)",
-            "count(*) > 1 AND sum(share) > 1.000001",
-        ):
-            return f"one value counts at least {found[0]} times"
-    return ""
 
 
 def _merged(rows: Selection, term: Term, evidence: Evidence) -> Iterator[Finding]:
@@ -207,20 +191,10 @@ def _entities(
     entity, named = sorted(whole_rows), []
     for cell, keys in owners.items():
         if cell.row not in whole_rows:
-            rows, parts = _with_columns(rows, keys, cell.row)
-            entity.append(f"hash({', '.join(parts)})")
+            rows, owner = rows.with_identity(keys, cell.row)
+            entity.append(owner)
             named += keys
     return rows, entity if named else list(term.instance), list(dict.fromkeys(named))
-
-
-def _with_columns(
-    rows: Selection, columns: Sequence[TableColumn], row: str
-) -> tuple[Selection, list[str]]:
-    parts = []
-    for column in columns:
-        rows, sql = rows.with_column(column, row)
-        parts.append(sql)
-    return rows, parts
 
 
 def _candidates(column: TableColumn, tables: Mapping[str, Table]) -> Iterator[list[TableColumn]]:
@@ -237,7 +211,7 @@ def _owner_keys(column: TableColumn, evidence: Evidence) -> list[TableColumn]:
     for keys in sorted(candidates, key=lambda keys: any(key.declared.masked for key in keys)):
         require_unmasked(keys)
         # The first rows rule out most candidates, and confirm most that the source declares.
-        first_rows = f"(FROM {table.sql} LIMIT {_FIRST_ROWS}) AS {table.sql}"
+        first_rows = f"(FROM {table.sql} LIMIT {FIRST_ROWS}) AS {table.sql}"
         is_constant, convinces = _spread(column, keys, first_rows, evidence)
         if is_constant is not False and not (convinces and column.declared.grain_is_declared):
             is_constant, convinces = _spread(column, keys, table.sql, evidence)

@@ -43,6 +43,14 @@ class Selection:
         source = self.source if join in self.source else self.source + join
         return replace(self, source=source), f"{alias}.{quoted(column.name)}"
 
+    def with_identity(self, keys: Iterable[TableColumn], row: str) -> tuple["Selection", str]:
+        """These rows, with SQL that is equal where that table row has the same `keys`."""
+        rows, parts = self, []
+        for key in keys:
+            rows, sql = rows.with_column(key, row)
+            parts.append(sql)
+        return rows, f"hash({', '.join(parts) or 'NULL'})"
+
     @property
     def sql(self) -> str:
         """Its FROM and WHERE."""

@@ -6,8 +6,6 @@ import msgspec
 
 from askgate.odata.types import Kind
 
-# A fiscal period with its month first: MMYYYY.
-MONTH_FIRST = r"[01]\d-?(19|20)\d\d"
 # Among the types of accounts, that of the one which repeats all income and expenses.
 NET_INCOME = "YTD Net Income"
 

@@ -5,16 +5,14 @@
 `closed_year`: the latest row of an income or expense account is of an earlier year.
 """
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from askgate.caveats import WarningCode
 from askgate.odata.literals import text_literal
-from askgate.odata.tree import columns_of
 from askgate.odata.types import Kind
-from askgate.tables.schema import MONTH_FIRST, NET_INCOME, Role
+from askgate.tables.schema import NET_INCOME, Role
 from askgate_sql.checks.evidence import (
     Evidence,
     Finding,
@@ -27,6 +25,7 @@ from askgate_sql.checks.evidence import (
 from askgate_sql.checks.lineage.uses import Operation, Ordering, Total, Uses
 from askgate_sql.checks.lineage.values import Cell, Selection, Term, Trait, declared_columns
 from askgate_sql.checks.net_income import account_kind
+from askgate_sql.checks.periods import in_time
 from askgate_sql.engine.quoting import literal
 from askgate_sql.engine.table import Table, TableColumn
 
@@ -140,11 +139,9 @@ def _take_latest_rows(keys: Sequence[TableColumn]) -> str:
 
 def _placed(rows: Selection, balance: _Balance) -> tuple[Selection, str, str]:
     """The rows, with SQL for their period and for their account."""
-    parts = []
-    for column in (balance.period, *balance.keys):
-        rows, sql = rows.with_column(column, balance.term.lead.row)
-        parts.append(sql)
-    return rows, parts[0], f"hash({', '.join(parts[1:]) or 'NULL'})"
+    rows, period = rows.with_column(balance.period, balance.term.lead.row)
+    rows, account = rows.with_identity(balance.keys, balance.term.lead.row)
+    return rows, period, account
 
 
 def _beside(column: TableColumn, uses: Uses) -> set[TableColumn]:
@@ -172,7 +169,7 @@ def _closed_year(total: Total, balance: _Balance, evidence: Evidence) -> Iterato
     term = balance.term
     rows, period, account = _placed(replace(total.rows, groups=()), balance)
     rows, restarts = _restarts(rows.where(f"{term.weight} <> 0"), term.lead, evidence)
-    year = f"left({_in_time(period)}, 4)"
+    year = f"left({in_time(period)}, 4)"
     earliest = f"min({year}) FILTER ({restarts} AND {term.counts()})"
     is_carried = f"{earliest} < max({year}) AND count(*) = count(DISTINCT {account})"
     if restarts != "FALSE" and (found := evidence.example(rows, earliest, is_carried)):
@@ -192,8 +189,10 @@ def _quiet_periods(total: Total, balance: _Balance, evidence: Evidence) -> Itera
         return
     # The period that is asked for may have no row at all.
     asked = {text for column, text in total.wanted if column == balance.period}
-    held = evidence.rows(f"SELECT DISTINCT {period}::VARCHAR {rows.sql}")
-    wanted = sorted({value for (value,) in held if value} or asked, key=_year_first)
+    held = evidence.rows(
+        f"SELECT DISTINCT {in_time(period)}, {period}::VARCHAR {rows.sql} ORDER BY 1"
+    )
+    wanted = [value for _, value in held if value] or sorted(asked)
     weight, counted = balance.term.weight, "SELECT NULL WHERE FALSE"
     is_steered = balance.period in balance.term.steering
     if not wanted or (is_steered and len(wanted) > 1):
@@ -203,11 +202,11 @@ def _quiet_periods(total: Total, balance: _Balance, evidence: Evidence) -> Itera
         wanted, counted = wanted[-1:], f"SELECT {account} {rows.sql}"
     any_period = replace(rows, conditions=tuple(c for c in rows.conditions if period not in c))
     any_period, restarts = _restarts(any_period, cell, evidence)
-    earlier_rows, is_all = _with_earlier_rows(balance, wanted, evidence)
+    earlier_rows, is_all = _with_earlier_rows(balance.period, wanted, evidence)
     ((count,),) = evidence.rows(
-        f"WITH {earlier_rows} history AS (SELECT {account} AS account, {_in_time(period)} AS "
+        f"WITH {earlier_rows} history AS (SELECT {account} AS account, {in_time(period)} AS "
         f"period, {cell.sql} * {1 if is_steered else weight} AS amount, {restarts} AS restarts "
-        f"{any_period.sql}), wanted AS (SELECT {_in_time('text')} AS period "
+        f"{any_period.sql}), wanted AS (SELECT {in_time('text')} AS period "
         f"FROM unnest([{', '.join(map(literal, wanted))}]) periods(text)) "
         "SELECT count(DISTINCT account) FROM (SELECT account FROM history JOIN wanted "
         "ON history.period <= wanted.period "
@@ -227,30 +226,13 @@ def _quiet_periods(total: Total, balance: _Balance, evidence: Evidence) -> Itera
         raise Unchecked("not all rows of other periods could be read, for accounts that were quiet")
 
 
-def _year_first(period: str) -> str:
-    return period[-4:] + period[:2] if re.fullmatch(MONTH_FIRST, period) else period
-
-
-def _in_time(period: str) -> str:
-    text = f"{period}::VARCHAR"
-    is_month_first = f"regexp_full_match({text}, {literal(MONTH_FIRST)})"
-    return f"if({is_month_first}, right({text}, 4) || left({text}, 2), {text})"
-
-
 def _with_earlier_rows(
-    balance: _Balance, wanted: Sequence[str], evidence: Evidence
+    period: TableColumn, wanted: Sequence[str], evidence: Evidence
 ) -> tuple[str, bool]:
     """A CTE that adds the rows that a condition on the period kept from the scan, and if all."""
-    table, name = evidence.tables[balance.period.table], balance.period.declared.name
-    others = [each for each in table.conditions if name not in columns_of(each)]
-    in_filter = name in columns_of(evidence.filters.get(table.name))
-    is_hidden = in_filter or len(others) < len(table.conditions)
-    kind = balance.period.declared.kind
-    if not is_hidden or kind not in (Kind.STRING, Kind.INTEGER):
+    name, kind = period.declared.name, period.declared.kind
+    if not evidence.is_narrowed_by(period) or kind not in (Kind.STRING, Kind.INTEGER):
         return "", True
-    tests = [f"{name} ne {text_literal(each) if kind is Kind.STRING else each}" for each in wanted]
-    tests += (f"({each})" for each in others)
-    sample = evidence.probe(evidence.loaded(table.name), " and ".join(tests), lifted=[name])
-    if sample is None:
-        raise Unchecked("the rows of other periods could not be read")
-    return f"{sample.added_to(table)},", sample.is_all
+    tests = (f"{name} ne {text_literal(each) if kind is Kind.STRING else each}" for each in wanted)
+    sample = evidence.hidden_rows(period, tests)
+    return f"{sample.added_to(evidence.tables[period.table])},", sample.is_all

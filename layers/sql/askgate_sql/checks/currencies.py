@@ -8,12 +8,10 @@ from dataclasses import replace
 
 from askgate.caveats import WarningCode
 from askgate.odata.literals import text_literal
-from askgate.odata.tree import columns_of
 from askgate.tables.schema import Role
 from askgate_sql.checks.evidence import (
     Evidence,
     Finding,
-    Unchecked,
     declared_column,
     entries,
     several,
@@ -127,9 +125,7 @@ def in_limit(limit: Limit, evidence: Evidence) -> Iterator[Finding]:
         mixed = mixed_labels(limit.rows.by("row_number() OVER ()"), [*priced, *other], evidence)
     else:
         rows = limit.rows.where(f"abs(TRY_CAST({bound.sql} AS DOUBLE)) > {_NEGLIGIBLE}")
-        mixed = mixed_labels(rows, priced, evidence) or _mixed_if_hidden(
-            limit, rows, priced, evidence
-        )
+        mixed = mixed_labels(rows, priced, evidence) or _mixed_if_hidden(rows, priced, evidence)
     if mixed:
         apart = "" if any(map(_is_in_base, bound.terms)) else "give each {} its own bound"
         yield _finding(priced, mixed, "compares", apart, evidence)
@@ -190,27 +186,17 @@ def mixed_labels(
     return sorted(found[0][0]) if found else []
 
 
-def _mixed_if_hidden(
-    limit: Limit, rows: Selection, priced: Sequence[Labelled], evidence: Evidence
-) -> list[str]:
+def _mixed_if_hidden(rows: Selection, priced: Sequence[Labelled], evidence: Evidence) -> list[str]:
     """The comparison may have kept from the scan the rows in other currencies that it fails."""
-    amount, currency = priced[0][0].lead.column.declared.name, priced[0][1]
-    table, name = evidence.tables[currency.table], currency.declared.name
-    others = [each for each in table.conditions if amount not in columns_of(each)]
-    is_hidden = limit.in_filter or len(others) < len(table.conditions)
-    settling = [*others, evidence.filters.get(table.name)]
-    if not is_hidden or any(name in columns_of(each) for each in settling):
+    amount, currency = priced[0][0].lead.column, priced[0][1]
+    name = currency.declared.name
+    if evidence.is_narrowed_by(currency) or not evidence.is_narrowed_by(amount):
         return []
     unseen = [f"{name} ne {text_literal(value)}" for value in evidence.values(currency)]
     if len(unseen) > 1:
         return []
-    condition = " and ".join([*unseen, *(f"({each})" for each in others)])
-    lifted = [amount] if limit.in_filter else []
-    sample = evidence.probe(evidence.loaded(table.name), condition, lifted=lifted)
-    if sample is None:
-        raise Unchecked("the rows that its condition hid could not be read for other currencies")
-    prelude = f"WITH {sample.added_to(table)}"
-    return mixed_labels(rows, priced, evidence, prelude=prelude)
+    hidden = evidence.hidden_rows(amount, unseen).added_to(evidence.tables[amount.table])
+    return mixed_labels(rows, priced, evidence, prelude=f"WITH {hidden}")
 
 
 def _finding(

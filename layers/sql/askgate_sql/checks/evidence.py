@@ -186,7 +186,8 @@ class Evidence:
         name = by.declared.name
         conditions = () if columns else self.tables[by.table].conditions
         tests = [*tests, *(f"({each})" for each in conditions if name not in columns_of(each))]
-        sample = self.probe(columns or self.loaded(by.table), " and ".join(tests), lifted=[name])
+        lifted = {name} & columns_of(self.filters.get(by.table))
+        sample = self.probe(columns or self.loaded(by.table), " and ".join(tests), lifted=lifted)
         if sample is None:
             raise Unchecked(f"the rows that a condition on {by} hid could not be read")
         return sample

@@ -30,7 +30,7 @@ def in_listing(listing: Listing, evidence: Evidence) -> Iterator[Finding]:
     absent = _absent(column, evidence)
     if not any(text in absent for text in listing.texts):
         return
-    known = _known(column, absent, evidence)
+    known, _ = _known(column, absent, evidence)
     nearest = _nearest(absent, known)
     absent = [text for text in absent if not _is_precaution(text, known, listing, evidence)]
     if not any(text in absent for text in listing.texts):
@@ -54,7 +54,7 @@ def in_search(search: PatternSearch, evidence: Evidence) -> Iterator[Finding]:
     is_precaution = is_label and (search.is_negated or search.in_case)
     if not piece.strip() or is_precaution or is_in(quoted(column.table)):
         return
-    if _is_narrowed(column, evidence):
+    if evidence.narrowing(column.table):
         function = {pieces[0]: "startswith", pieces[-1]: "endswith"}.get(piece, "contains")
         wanted = f"{function}({column.declared.name},{text_literal(piece)})"
         sample = _probe(column, wanted, evidence)
@@ -62,7 +62,7 @@ def in_search(search: PatternSearch, evidence: Evidence) -> Iterator[Finding]:
             return
         if not (sample and sample.is_all):
             raise Unchecked(f"no row read is like {shown([pattern])}, and not all could be read")
-    known = _known(column, [pattern], evidence)
+    known, _ = _known(column, [pattern], evidence)
     # NOT LIKE 'TEST%' is a precaution too, unless a value comes near it.
     if (meant := _nearest([pattern], known)[pattern]) or not search.is_negated:
         remedy = "Fit the pattern to the values as they are stored."
@@ -93,24 +93,17 @@ def note_on_unknown_labels(evidence: Evidence) -> str:
     for column in sorted({listing.column for listing in evidence.uses.of(Listing)}):
         with suppress(Unchecked):
             absent = _absent(column, evidence)
-            known = _known(column, absent, evidence) if absent else []
+            known, is_all = _known(column, absent, evidence) if absent else ([], True)
             if known and _is_drop_down(known):
                 missing, present = (map(literal, each) for each in (absent, known))
                 labels = ", ".join(present)
                 notes.append(f"No row read has {column} {' or '.join(missing)}.")
                 notes.append(
                     f"Its labels are {labels}."
-                    if _is_seen_whole(column, evidence)
+                    if is_all
                     else f"A sample of its rows has {labels}, and there may be other labels."
                 )
     return " ".join(notes)
-
-
-def _is_seen_whole(column: TableColumn, evidence: Evidence) -> bool:
-    if not _is_narrowed(column, evidence):
-        return True
-    sample = _probe(column, "", evidence)
-    return sample is not None and sample.is_all
 
 
 def _listed(column: TableColumn, evidence: Evidence) -> list[str]:
@@ -139,7 +132,7 @@ def _absent(column: TableColumn, evidence: Evidence) -> list[str]:
         return []
     fold = folded if column.declared.ignores_accents else str.lower
     absent = _unknown(_listed(column, evidence), evidence.values(column), fold)
-    while absent and _is_narrowed(column, evidence):
+    while absent and evidence.narrowing(column.table):
         name = column.declared.name
         wanted = " or ".join(f"{name} eq {text_literal(text)}" for text in absent)
         sample = _probe(column, wanted, evidence) if len(absent) <= _MOST_PROBED else None
@@ -153,13 +146,15 @@ def _absent(column: TableColumn, evidence: Evidence) -> list[str]:
     return absent
 
 
-def _known(column: TableColumn, absent: Sequence[str], evidence: Evidence) -> list[str]:
-    """The values in hand, and those that a request or two can add."""
+def _known(
+    column: TableColumn, absent: Sequence[str], evidence: Evidence
+) -> tuple[list[str], bool]:
+    """The values in hand with those that a request or two can add, and whether they are all."""
     from askgate.nearest import words_of
 
     known = set(evidence.values(column))
-    if not _is_narrowed(column, evidence):
-        return sorted(known)
+    if not evidence.narrowing(column.table):
+        return sorted(known), True
     sample = _probe(column, "", evidence)
     known.update(evidence.values(column, sample.source) if sample else ())
     if sample and not sample.is_all:
@@ -168,7 +163,7 @@ def _known(column: TableColumn, absent: Sequence[str], evidence: Evidence) -> li
         searches = (f"contains({column.declared.name},{text_literal(w[:4])})" for w in words if w)
         found = (condition := " or ".join(searches)) and _probe(column, condition, evidence)
         known.update(evidence.values(column, found.source) if found else ())
-    return sorted(known)
+    return sorted(known), bool(sample and sample.is_all)
 
 
 def _nearest(absent: Sequence[str], known: Sequence[str]) -> dict[str, list[str]]:
@@ -194,10 +189,6 @@ def _is_precaution(text: str, known: Sequence[str], listing: Listing, evidence: 
     if meaning is None or _unknown(alike, _listed(listing.column, evidence)):
         return False
     return bool(alike) or listing.is_negated or listing.in_case
-
-
-def _is_narrowed(column: TableColumn, evidence: Evidence) -> bool:
-    return bool(evidence.tables[column.table].conditions or evidence.filters.get(column.table))
 
 
 def _probe(column: TableColumn, condition: str, evidence: Evidence) -> Sample | None:

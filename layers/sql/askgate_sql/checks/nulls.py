@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from askgate.caveats import WarningCode
 from askgate.tables.schema import Role
-from askgate_sql.checks.evidence import Evidence, Finding, Unchecked, rows_counted, written
+from askgate_sql.checks.evidence import Evidence, Finding, rows_counted, written
 from askgate_sql.checks.lineage.uses import (
     Exclusion,
     Limit,
@@ -134,9 +134,7 @@ def _in_filter(test: UnknownTest, evidence: Evidence) -> Iterator[Finding]:
     if column.declared.is_key or evidence.some_group(test.rows):
         return
     pushed = (f"({each})" for each in evidence.tables[column.table].conditions)
-    sample = evidence.probe([column], " and ".join([f"{name} eq null", *pushed]), lifted=[name])
-    if sample is None:
-        raise Unchecked("the rows that the filter hid could not be read for nulls")
+    sample = evidence.hidden_rows(column, [f"{name} eq null", *pushed], [column])
     ((count,),) = evidence.rows(f"SELECT count(*) FROM {sample.source} WHERE {column.sql} IS NULL")
     if count:
         yield Finding(

@@ -16,8 +16,9 @@ _YEAR_FIRST = r"(19|20)\d\d[-/. ]?(0[1-9]|1[0-3])"
 def in_ordering(ordering: Ordering, evidence: Evidence) -> Iterator[Finding]:
     if _is_period(value := ordering.value):
         rows = ordering.rows.where(_is_month_first(value))
-        first, last = (f"arg_{end}({value.sql}, {_in_time(value)})" for end in ("min", "max"))
-        if found := evidence.example(rows, f"{first}, {last}", several([_year(value)])):
+        first, last = (f"arg_{end}({value.sql}, {in_time(value.sql)})" for end in ("min", "max"))
+        year = f"right({value.sql}::VARCHAR, 4)"
+        if found := evidence.example(rows, f"{first}, {last}", several([year])):
             yield _finding(ordering, f"It runs from {shown(found[:1])} to {shown(found[1:])}.")
 
 
@@ -35,11 +36,9 @@ def in_limit(limit: Limit, evidence: Evidence) -> Iterator[Finding]:
         )
     if is_equality:
         return
-    as_written, in_time = (
-        f"({value.sql} {operator} {bound.sql})",
-        f"({_in_time(value)} {operator} {_in_time(bound)})",
-    )
-    rows = limit.rows.where(*map(_is_month_first, (value, bound)), f"{as_written} <> {in_time}")
+    as_written = f"({value.sql} {operator} {bound.sql})"
+    as_meant = f"({in_time(value.sql)} {operator} {in_time(bound.sql)})"
+    rows = limit.rows.where(*map(_is_month_first, (value, bound)), f"{as_written} <> {as_meant}")
     if found := evidence.example(rows, f"min({value.sql})"):
         yield _finding(limit, f"{shown(found)} is on the wrong side of the comparison.")
 
@@ -59,10 +58,10 @@ def _finding(use: Ordering | Limit, seen: str) -> Finding:
 
 
 def _remedy(use: Ordering | Limit) -> str:
-    in_time = "right({0}, 4) || left({0}, 2)".format(written(use.column))
+    year_first = "right({0}, 4) || left({0}, 2)".format(written(use.column))
     if isinstance(use, Ordering):
-        return f"Sort by {in_time}."
-    return f"Put the year first on both sides, as in {in_time} {use.operator} '202601'."
+        return f"Sort by {year_first}."
+    return f"Put the year first on both sides, as in {year_first} {use.operator} '202601'."
 
 
 def _is_period(value: Value) -> bool:
@@ -80,10 +79,8 @@ def _is_unlike(month_first: Value, year_first: Value) -> str:
     return f"({_is_month_first(month_first)} AND {is_year_first})"
 
 
-def _year(period: Value) -> str:
-    return f"right({period.sql}::VARCHAR, 4)"
-
-
-def _in_time(period: Value) -> str:
-    month = f"regexp_extract({period.sql}::VARCHAR, '{_MONTH_FIRST}', 1)"
-    return f"({_year(period)} || lpad({month}, 2, '0'))"
+def in_time(period: str | None) -> str:
+    """SQL for a period with its year first, which sorts as time does. Other text stays as it is."""
+    text = f"{period}::VARCHAR"
+    month = f"lpad(regexp_extract({text}, '{_MONTH_FIRST}', 1), 2, '0')"
+    return f"if(regexp_full_match({text}, '{_MONTH_FIRST}'), right({text}, 4) || {month}, {text})"

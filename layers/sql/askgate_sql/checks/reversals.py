@@ -70,7 +70,7 @@ def judged(
 def without_originals(
     total: Total, amount: TableColumn, status: TableColumn, evidence: Evidence
 ) -> Iterator[Finding]:
-    labels = [label.lower() for label in status.declared.labelled(Meaning.VOID)]
+    labels = status.declared.labelled(Meaning.VOID)
     # A reversal is applied at once, so it has no open balance.
     if not labels or status not in total.filtered_columns or amount.declared.is_current:
         return
@@ -83,7 +83,7 @@ def without_originals(
     # A total of reversals alone is meant.
     if not evidence.some_group(Selection(f"({counted})"), "min(is_reversal) < max(is_reversal)"):
         return
-    if not (dropped := _dropped(total, amount, status, labels, evidence)):
+    if not (dropped := _dropped(total, amount, status, evidence)):
         return
     ((count, seen),) = evidence.rows(
         f"WITH counted AS MATERIALIZED ({counted}) "
@@ -145,23 +145,14 @@ def _counted(
 
 
 def _dropped(
-    total: Total,
-    amount: TableColumn,
-    status: TableColumn,
-    labels: Sequence[str],
-    evidence: Evidence,
+    total: Total, amount: TableColumn, status: TableColumn, evidence: Evidence
 ) -> str | None:
     """SQL for the amounts of the void rows that a condition on the status keeps out."""
-    table, name = evidence.tables[status.table], status.declared.name
-    narrowing = [*table.conditions, evidence.filters.get(table.name)]
-    is_hidden = any(name in columns_of(each) for each in narrowing)
-    if is_hidden and not labels_held(status, Meaning.VOID, evidence):
-        spelled = status.declared.labelled(Meaning.VOID)
+    name, labels = status.declared.name, status.declared.labelled(Meaning.VOID)
+    if evidence.is_narrowed_by(status) and not labels_held(status, Meaning.VOID, evidence):
         is_text = status.declared.kind is Kind.STRING
-        tests = (f"{name} eq {text_literal(each) if is_text else each}" for each in spelled)
-        sample = evidence.probe([amount, status], " or ".join(tests), lifted=[name])
-        if sample is None:
-            raise Unchecked("the voided documents that its condition hid could not be read")
+        tests = (f"{name} eq {text_literal(each) if is_text else each}" for each in labels)
+        sample = evidence.hidden_rows(status, [" or ".join(tests)], [amount, status])
         is_void = _is_among(status.sql, labels)
         return f"SELECT abs({amount.sql}) FROM {sample.source} WHERE {is_void}"
     cell = next(term.lead for term in total.value.terms if term.lead.column == amount)

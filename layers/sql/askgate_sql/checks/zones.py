@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from askgate.caveats import Caveat, WarningCode
 from askgate.odata.literals import Literal
-from askgate.odata.tree import Comparison, Condition, Junction, Not
+from askgate.odata.tree import Condition, leaves
 from askgate_sql.checks.evidence import Finding, written
 from askgate_sql.engine.answer.provenance import Provenance
 from askgate_sql.engine.messages import TableShape
@@ -75,13 +75,9 @@ def unknown_zone(cut: Iterable[TableColumn], tables: Mapping[str, Table]) -> Ite
 
 def _cut_at_midnight(condition: Condition | None) -> Iterator[str]:
     """A filter's dates have become instants by now, and without a zone they are UTC midnights."""
-    match condition:
-        case Not():
-            yield from _cut_at_midnight(condition.condition)
-        case Junction():
-            yield from (name for part in condition.conditions for name in _cut_at_midnight(part))
-        case Comparison(field, _, Literal(_, text)) if text.endswith("T00:00:00Z"):
-            yield field.column
+    for leaf in leaves(condition):
+        if isinstance(leaf.operand, Literal) and leaf.operand.text.endswith("T00:00:00Z"):
+            yield leaf.field.column
 
 
 def _is_instant(expression: Expression) -> bool:

@@ -36,7 +36,7 @@ def uses_in_filter(table: Table, condition: Condition | None) -> Iterator[Use]:
         currency = column.declared.currency
         if leaf.operator in _RANGES and currency and currency not in columns_of(condition):
             bound = Value(f"({operand.text})", is_constant=True)
-            yield Limit(column, rows, value, _RANGES[leaf.operator], bound, in_filter=True)
+            yield Limit(column, rows, value, _RANGES[leaf.operator], bound)
 
 
 def _signed(

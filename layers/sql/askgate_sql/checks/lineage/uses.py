@@ -84,7 +84,6 @@ class Limit(Use):
     operator: str
     bound: Value
     is_bound_a_day: bool = False
-    in_filter: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,10 @@
 """The only way to a table of the books."""
 
-from functools import partial
-
 from askgate.arguments import Arguments
 from askgate.codes import Code
 from askgate.errors import Refusal
 from askgate.tables.source import TableSpec
 from askgate_acumatica.arguments import FilterExpression
-from askgate_acumatica.books.dac.net_income import is_net_income_known, net_income_account
 from askgate_acumatica.books.dac.source import DacSource
 from askgate_acumatica.books.dac.tables import TABLES
 from askgate_acumatica.books_access import PREFIX, TABLES_OF_PART, tables_of, why_no_books
@@ -34,6 +31,4 @@ def open_books_table(context: AcumaticaContext, spec: TableSpec) -> DacSource:
             "Use one of booksTables.",
             booksTables=tables_of(settings.acumatica_books),
         )
-    find, is_known = partial(net_income_account, context), partial(is_net_income_known, context)
-    source = DacSource(context, table, None, find, is_known)
-    return source.where(given.filter_expression or "")
+    return DacSource(context, table).where(given.filter_expression or "")

@@ -34,19 +34,18 @@ _LATEST_MOVES = {
 
 async def net_income_account(context: AcumaticaContext, deadline: Deadline) -> str | None:
     """Its code: as the operator names it, as the preferences do, or as the history shows."""
-    if named := context.system.settings.acumatica_net_income_account.strip():
-        return named
-    store, key = context.system.store, _key(context)
-    if stored := store.get(key, str):
-        return stored.value
+    if known := known_net_income_account(context):
+        return known
     if code := await _from_preferences(context, deadline) or await _from_history(context, deadline):
-        store.put(key, code, _KEEP_SECONDS)
+        context.system.store.put(_key(context), code, _KEEP_SECONDS)
     return code
 
 
-def is_net_income_known(context: AcumaticaContext) -> bool:
-    is_named = context.system.settings.acumatica_net_income_account.strip()
-    return bool(is_named or context.system.store.get(_key(context), str))
+def known_net_income_account(context: AcumaticaContext) -> str | None:
+    if named := context.system.settings.acumatica_net_income_account.strip():
+        return named
+    stored = context.system.store.get(_key(context), str)
+    return stored.value if stored else None
 
 
 def forget_net_income_account(context: AcumaticaContext) -> None:

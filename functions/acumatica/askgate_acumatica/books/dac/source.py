@@ -1,6 +1,6 @@
 """One of Acumatica's own tables as a source of rows."""
 
-from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
@@ -20,11 +20,12 @@ from askgate.tables.batches import to_batch, with_value_rules
 from askgate.tables.bookmarks import KeyFilter
 from askgate.tables.deciding import is_ours, sendable
 from askgate.tables.landmarks import Row, SortOrder
-from askgate.tables.listing import records
+from askgate.tables.listing import read_rows, records
 from askgate.tables.offsets import OffsetRequests
 from askgate.tables.pager import Pager
 from askgate.tables.schema import NET_INCOME, Schema
 from askgate.tables.source import Batch, TableSpec
+from askgate_acumatica.books.dac.net_income import known_net_income_account, net_income_account
 from askgate_acumatica.books.dac.requests import DacRequest, as_stored, is_exact
 from askgate_acumatica.books.dac.tables import (
     ACCOUNT_KIND,
@@ -39,7 +40,6 @@ from askgate_acumatica.system import AcumaticaContext
 
 # IIS takes 2,048 characters of query string by default, and encoding lengthens a filter.
 _LONGEST_FILTER = 900
-_PAGE = 5_000
 # The code of assets is not documented, so they are the rest.
 _ACCOUNT_KINDS = {"L": "Liability", "I": "Income", "E": "Expense", None: None}
 _NO_NET_INCOME = Caveat(
@@ -63,13 +63,11 @@ def _schema_of(name: str, masker: Masker) -> Schema:
 
 @dataclass(frozen=True)
 class DacSource:
-    """The rows of one table. `net_income` gives the code of the YTD net income account."""
+    """The rows of one table."""
 
     context: AcumaticaContext
     table: DacTable
     filter: Condition | None = None
-    net_income: Callable[[Deadline], Awaitable[str | None]] | None = None
-    knows_net_income: Callable[[], bool] = bool
 
     @property
     def name(self) -> str:
@@ -98,7 +96,8 @@ class DacSource:
         return {**self.spec, **where}
 
     def caveats(self, columns: Collection[str]) -> Sequence[Caveat]:
-        return [_NO_NET_INCOME] if IS_NET_INCOME in columns and not self.knows_net_income() else []
+        is_unknown = IS_NET_INCOME in columns and not known_net_income_account(self.context)
+        return [_NO_NET_INCOME] if is_unknown else []
 
     def can_filter(self, condition: Condition) -> bool:
         is_open = columns_of(condition) <= {column.name for column in self.schema.unmasked}
@@ -136,7 +135,7 @@ class DacSource:
         span = await pager.read(after, limit, deadline)
         if worked_out:
             needs_code = self.table.name in ("Account", "GLHistory")
-            code = await self.net_income(deadline) if self.net_income and needs_code else None
+            code = await net_income_account(self.context, deadline) if needs_code else None
             span = replace(span, rows=[_with_worked_out(row, code) for row in span.rows])
         batch = to_batch(span, self.schema, columns, self.filter)
         if is_exact(self.table, self.filter):
@@ -151,14 +150,8 @@ class DacSource:
         """For a few rows that no SQL needs. None if there are more than `most`."""
         masked = {column.name for column in self.schema.columns if column.masked}
         refuse_masked_use(masked.intersection(columns), "total")
-        rows: list[dict[str, Any]] = []
-        after = None
-        while len(rows) <= most:
-            batch = await self.read(columns, after, min(most + 1, _PAGE), deadline)
-            rows += records(batch)
-            if (after := batch.next) is None:
-                return rows if len(rows) <= most else None
-        return None
+        found = await read_rows(self, columns, None, most, deadline, may_stop=False)
+        return records(found) if found.row_count <= most else None
 
     async def has_more_than(self, rows: int, deadline: Deadline) -> bool:
         if is_exact(self.table, self.filter) and not is_ours(self.filter, self.schema):

@@ -1,7 +1,7 @@
 """Opening the tables that a statement needs, as the caller, and reading them once or twice."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import date, datetime
 from itertools import combinations
 
@@ -57,7 +57,8 @@ async def make_statement(
     ]
     if form.is_aging and not request.day and "ledger" in settings.acumatica_books:
         compared = [form.part]
-    reading = _Reading(context, catalogue, model, request, options)
+    today = datetime.fromtimestamp(clock.now(), context.platform.settings.zone).date()
+    reading = _Reading(context, catalogue, model, request, options, today, left_out=[])
     # A cursor may be of a statement that had to do without some of these comparisons.
     fewer = (
         c for n in range(len(compared)) for c in combinations(compared, n) if c or form.is_aging
@@ -88,36 +89,30 @@ def _closed_by(refusal: Refusal, request: StatementRequest, compared: Sequence[s
     return _OF_SUBLEDGERS.get(table) if len(compared) > 1 else None
 
 
+@dataclass
 class _Reading:
-    def __init__(
-        self,
-        context: AcumaticaContext,
-        catalogue: Catalogue,
-        model: Model,
-        request: StatementRequest,
-        options: SqlRequest,
-    ) -> None:
-        self._context, self._catalogue, self._model = context, catalogue, model
-        self._request, self._options = request, options
-        self._today: date = datetime.fromtimestamp(
-            clock.now(), context.platform.settings.zone
-        ).date()
-        self.left_out: list[str] = []
+    context: AcumaticaContext
+    catalogue: Catalogue
+    model: Model
+    request: StatementRequest
+    options: SqlRequest
+    today: date
+    left_out: list[str]
 
     async def proved(self, subledgers: Sequence[str]) -> Result:
         """A cursor belongs to the first reading or the second, so there is never a third."""
-        queries, options = Queries(self._request, subledgers), self._options
+        queries, options = Queries(self.request, subledgers), self.options
         fields = fields_named(f"{queries.tables()} {BRANCHES} {LEDGERS} {CALENDAR}")
         sources = await self._open(list(fields), subledgers)
-        views = Views(self._model, sources, fields)
+        views = Views(self.model, sources, fields)
         tables = {source.name: source for source in sources.values()}
 
         async def read(number: int, options: SqlRequest) -> Result:
             as_text = options.output not in ("records", "table")
             guide = Statement(
-                self._context,
-                self._request,
-                self._today,
+                self.context,
+                self.request,
+                self.today,
                 queries,
                 views,
                 self.left_out,
@@ -127,7 +122,7 @@ class _Reading:
             arguments = {"asked": guide.asked, "reading": number}
             question = replace(options, sql=views.outline, tables=tables, arguments=arguments)
             try:
-                return await analyze(self._context, self._catalogue, question, guide)
+                return await analyze(self.context, self.catalogue, question, guide)
             except Refusal as refusal:
                 if refusal.code == Code.MISLEADING_TOTAL:
                     refusal.details["tieOuts"] = guide.tie_outs
@@ -140,8 +135,8 @@ class _Reading:
         try:
             return await read(1, options)
         except ReadAgain:
-            if not self._request.form.is_aging:
-                forget_net_income_account(self._context)
+            if not self.request.form.is_aging:
+                forget_net_income_account(self.context)
             options = replace(options, cursor=None)
         except Refusal as refusal:
             if refusal.code != Code.INVALID_CURSOR:
@@ -149,16 +144,16 @@ class _Reading:
         return await read(2, replace(options, max_age=0))
 
     async def _open(self, names: list[str], subledgers: Sequence[str]) -> dict[str, TableSource]:
-        for_close = bool(self._options.max_age)
-        filters = row_filters(self._request, self._today, for_close)
-        if subledgers and self._request.form.is_aging and not for_close:
+        for_close = bool(self.options.max_age)
+        filters = row_filters(self.request, self.today, for_close)
+        if subledgers and self.request.form.is_aging and not for_close:
             filters["gl_history"] += await self._control_accounts(subledgers[0])
         sources = {}
         for name in names:
-            if name not in self._model.datasets:
+            if name not in self.model.datasets:
                 problem = f"The model lacks the dataset {name}, which this statement needs."
                 raise Refusal(Code.MISCONFIGURED, problem, "Tell the administrator.")
-            source = await open_dataset(self._catalogue, self._model.datasets[name])
+            source = await open_dataset(self.catalogue, self.model.datasets[name])
             own = reparse(filters[name], source.schema.kinds) if name in filters else None
             sources[name] = source.with_filter(joined("and", [source.filter, own]))
         return sources
@@ -166,9 +161,9 @@ class _Reading:
     async def _control_accounts(self, subledger: str) -> str:
         """A further condition on the ledger's history, of which an aging needs only a few rows."""
         where = f"ControlAccountModule eq '{SUBLEDGERS[subledger].module}'"
-        accounts = open_books_table(self._context, {"booksTable": "Account"}).where(where)
+        accounts = open_books_table(self.context, {"booksTable": "Account"}).where(where)
         with naming_table(accounts.name):
-            deadline = self._context.deadline
+            deadline = self.context.deadline
             found = await accounts.records(["AccountID"], _MOST_CONTROL_ACCOUNTS, deadline)
         if found is None:
             return ""

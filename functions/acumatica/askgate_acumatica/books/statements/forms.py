@@ -9,11 +9,12 @@ class Subledger(NamedTuple):
 
     module: str
     side: int
+    party: str = ""
 
 
 SUBLEDGERS = {
-    "receivables": Subledger("AR", 1),
-    "payables": Subledger("AP", -1),
+    "receivables": Subledger("AR", 1, "customer"),
+    "payables": Subledger("AP", -1, "vendor"),
     "stock": Subledger("IN", 1),
 }
 # The value that `by` adds to a line, whose own row is `source`.
@@ -55,10 +56,10 @@ _ACCOUNT = ("account", "description")
 _BUCKETS = ("current", "days1To30", "days31To60", "days61To90", "over90", "balance")
 
 
-def _aging(part: str, party: str, report: str) -> Form:
+def _aging(part: str, report: str) -> Form:
     basis = "Released documents are aged by due date, and credits are current."
-    by = ("document", "branch", "period")
-    return Form(part, (part, "aging"), (party, "name"), _BUCKETS, _BUCKETS, by, report, basis)
+    labels, by = (SUBLEDGERS[part].party, "name"), ("document", "branch", "period")
+    return Form(part, (part, "parties", "aging"), labels, _BUCKETS, _BUCKETS, by, report, basis)
 
 
 FORMS = {
@@ -93,8 +94,8 @@ FORMS = {
         "Balance Sheet (GL634000)",
         "Posted batches only. Liabilities include equity and the year's net income.",
     ),
-    "ar_aging": _aging("receivables", "customer", "AR Aged Period-Sensitive (AR630500)"),
-    "ap_aging": _aging("payables", "vendor", "AP Aged Period-Sensitive (AP630500)"),
+    "ar_aging": _aging("receivables", "AR Aged Period-Sensitive (AR630500)"),
+    "ap_aging": _aging("payables", "AP Aged Period-Sensitive (AP630500)"),
     "reconciliation": Form(
         "ledger",
         ("ledger", "reconciliation"),

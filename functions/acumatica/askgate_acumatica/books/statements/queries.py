@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 from string import Template
 
-from askgate_acumatica.books.statements.forms import DOCUMENT_LABELS, PARTS, SUBLEDGERS
+from askgate_acumatica.books.statements.forms import DOCUMENT_LABELS, PARTS, SUBLEDGERS, Subledger
 from askgate_acumatica.books.statements.request import StatementRequest
 from askgate_acumatica.books.statements.scope import Frame
 from askgate_sql.engine.quoting import literal, quoted
@@ -18,6 +18,7 @@ from askgate_sql.engine.quoting import literal, quoted
 # The table that holds the rows of `Queries.worked`, and the statement's summary among them.
 WORKED = "askgate_statement"
 SUMMARY = f"FROM {WORKED} WHERE is_line IS NULL"
+_OF_A_SUBLEDGER = ("documents", "applications", "history")
 _FRAME_COLUMNS = ("kind", "first", "last", "day", "is_prior", "is_shown", "label")
 _TIE_OUTS = """
 SELECT frame, name, is_finding, coalesce(sum(lhs), 0) AS lhs, coalesce(sum(rhs), 0) AS rhs,
@@ -33,8 +34,13 @@ FROM (
 
 
 @cache
-def _file(name: str) -> str:
+def _file(name: str, part: str) -> str:
+    """With the names of that part of the books filled in, if it is a subledger."""
     text = (Path(__file__).parent / "sql" / f"{name}.sql").read_text(encoding="utf-8")
+    if own := SUBLEDGERS.get(part):
+        datasets = {name: f"{own.module.lower()}_{name}" for name in _OF_A_SUBLEDGER}
+        party = {"parties": f"{own.module.lower()}_{own.party}s", "id": f"{own.party.title()}ID"}
+        text = Template(text).safe_substitute(datasets | party, name=part, **own._asdict())
     return re.sub(r"(?m)^\s*--.*\n", "", text).strip()
 
 
@@ -43,9 +49,9 @@ class Queries:
 
     def __init__(self, request: StatementRequest, subledgers: Sequence[str]) -> None:
         self._request, self._form = request, request.form
-        parts = list(map(_file, self._form.files))
-        if self._form.is_aging:
-            parts += [_file("control_accounts")] if subledgers else []
+        parts = [_file(name, self._form.part) for name in self._form.files]
+        if subledgers and self._form.is_aging:
+            parts.append(_file("control_accounts", self._form.part))
         elif subledgers:
             parts[1:1] = _subledger_tables(subledgers)
         self._has_findings, self._text = bool(subledgers), ",\n".join(parts)
@@ -56,7 +62,7 @@ class Queries:
         rows = [(n, *(getattr(f, name) for name in _FRAME_COLUMNS)) for n, f in enumerate(frames)]
         ledgers = [(n, ledger) for n, frame in enumerate(frames) for ledger in frame.ledgers]
         by = PARTS.get(self.by or "", "NULL::VARCHAR")
-        own = Template(self._text).substitute(by=by, in_scope=in_scope, party=self.labels[0])
+        own = Template(self._text).substitute(by=by, in_scope=in_scope)
         return (
             f"{values('frames', ('frame', *_FRAME_COLUMNS), rows)},\n"
             f"{values('frame_ledgers', ('frame', 'LedgerID'), ledgers)},\n{own}"
@@ -123,7 +129,7 @@ def _subledger_tables(names: Sequence[str]) -> list[str]:
     listed = [(section, name, *SUBLEDGERS[name]) for section, name in enumerate(names)]
     union = " UNION ALL ".join(f"FROM {name}_balances" for name in names)
     return [
-        *(_file(f"{name}_balances") for name in names),
-        values("subledgers", ("section", "subledger", "module", "side"), listed),
+        *(_file("party_balances" if SUBLEDGERS[n].party else f"{n}_balances", n) for n in names),
+        values("subledgers", ("section", "subledger", *Subledger._fields), listed),
         f"subledger_balances AS ({union})",
     ]

@@ -54,12 +54,7 @@ lines AS (
   FROM aged AS source LEFT JOIN parties ON parties.party = source.party WHERE $in_scope
 ),
 
-totals AS (
-  SELECT frame, part, sum("current") AS "current", sum(days1To30) AS days1To30,
-    sum(days31To60) AS days31To60, sum(days61To90) AS days61To90, sum(over90) AS over90,
-    sum(balance) AS balance
-  FROM lines GROUP BY ALL
-),
+totals AS (FROM lines),
 
 -- The subledger's own record of each balance, which skips quiet periods.
 recorded AS (

@@ -1,7 +1,7 @@
 -- An aging beside its control accounts. That is fair only if all of it lies on such accounts.
 control_accounts AS (
-  SELECT gl_accounts.AccountID, gl_accounts.normal_side * subledger.side AS side
-  FROM gl_accounts JOIN subledger ON gl_accounts.ControlAccountModule = subledger.module
+  SELECT gl_accounts.AccountID, gl_accounts.normal_side * $side AS side
+  FROM gl_accounts WHERE gl_accounts.ControlAccountModule = '$module'
 ),
 
 controlled AS (

@@ -5,9 +5,7 @@ lines AS (
   FROM ledger AS source WHERE NOT is_net_income AND $in_scope
 ),
 
-totals AS (
-  SELECT frame, part, sum(debit) AS debit, sum(credit) AS credit FROM lines GROUP BY ALL
-),
+totals AS (FROM lines),
 
 tests AS (
   FROM movement_tests

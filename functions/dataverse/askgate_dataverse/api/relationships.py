@@ -51,32 +51,28 @@ class Cascade:
 
 async def read_relationships(api: WebApi, table: str) -> list[Relationship]:
     """Lookups first. One that leads from the table to itself comes once for each direction."""
-    if api.server.queries_definitions:
-        path = table_path(table)
-        lists = await together(
-            *(api.get_all(f"{path}/{name}", {"$select": select}) for name, select in _LISTS.items())
-        )
-    else:
-        lists = [await api.get_all("RelationshipDefinitions")]
-    table = as_logical_name(table)
-    found = {seen for listed in lists for each in listed for seen in _seen_from(table, each)}
+    listed, table = await _definitions(api, table, _LISTS), as_logical_name(table)
+    found = {seen for each in listed for seen in _seen_from(table, each)}
     return sorted(found, key=lambda r: (_KINDS.index(r.kind), r.table, r.name, r.navigation or ""))
 
 
 async def read_cascades(api: WebApi, table: str, action: str) -> list[Cascade]:
-    if api.server.queries_definitions:
-        select = "ReferencedEntity,ReferencingEntity,ReferencingAttribute,CascadeConfiguration"
-        listed = await api.get_all(
-            f"{table_path(table)}/OneToManyRelationships", {"$select": select}
-        )
-    else:
-        listed = await api.get_all("RelationshipDefinitions")
+    select = "ReferencedEntity,ReferencingEntity,ReferencingAttribute,CascadeConfiguration"
     return [
         Cascade(one["ReferencingEntity"], one["ReferencingAttribute"], rules.get(action))
-        for one in listed
+        for one in await _definitions(api, table, {"OneToManyRelationships": select})
         if one.get("ReferencedEntity") == table
         for rules in [one.get("CascadeConfiguration") or {}]
     ]
+
+
+async def _definitions(api: WebApi, table: str, lists: dict[str, str]) -> list[Json]:
+    """Those lists of the table's with those properties, or else every table's relationships."""
+    if not api.server.queries_definitions:
+        return await api.get_all("RelationshipDefinitions")
+    path = table_path(table)
+    found = await together(*(api.rows(f"{path}/{name}", lists[name]) for name in lists))
+    return [definition for listed in found for definition in listed]
 
 
 def _seen_from(table: str, definition: Json) -> Iterator[Relationship]:

@@ -8,7 +8,7 @@ import asyncio
 import re
 from collections.abc import Awaitable, Callable, Coroutine, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 from urllib.parse import parse_qs, quote, urlencode, urlsplit
 
 from askgate import clock, exactjson
@@ -24,6 +24,8 @@ from askgate_dataverse.system import Call
 
 Json = dict[str, Any]
 Texts = Mapping[str, str]
+# An option whose value is None is not sent.
+Options = Mapping[str, str | None]
 T = TypeVar("T")
 
 _MAX_WAITS = 2
@@ -53,13 +55,21 @@ class WebApi:
     def server(self) -> Server:
         return self.context.system.server
 
+    @property
+    def time(self) -> Deadline:
+        return self.deadline or self.context.deadline
+
+    def within(self, share: float) -> Self:
+        """The same API, whose requests get only this share of the time that is left."""
+        return replace(self, deadline=self.time.share(share))
+
     async def get(
-        self, path: str, query: Texts | None = None, headers: Texts | None = None
+        self, path: str, query: Options | None = None, headers: Texts | None = None
     ) -> Json:
         return _object_in(await self.send("GET", path, query=query, headers=headers))
 
     async def get_all(
-        self, path: str, query: Texts | None = None, headers: Texts | None = None
+        self, path: str, query: Options | None = None, headers: Texts | None = None
     ) -> list[Json]:
         """Every row of a collection, however many pages it has."""
         page = await self.get(path, query, headers)
@@ -69,44 +79,41 @@ class WebApi:
             rows += rows_in(page)
         return rows
 
-    async def post(
-        self,
-        path: str,
-        body: Mapping[str, Any],
-        *,
-        query: Texts | None = None,
-        headers: Texts | None = None,
-        reads: bool = False,
-    ) -> Written:
-        """`reads` marks an action that changes nothing, and so may be repeated."""
-        content = exactjson.dumps(body).encode()
-        reply = await self.send(
-            "POST", path, query=query, content=content, headers=headers, reads=reads
-        )
-        return Written(None, _object_in(reply)) if reads else _written(reply)
+    async def rows(self, path: str, select: str, where: str | None = None) -> list[Json]:
+        return await self.get_all(path, {"$select": select, "$filter": where})
 
-    async def patch(
-        self, path: str, body: Mapping[str, Any], *, headers: Texts | None = None
-    ) -> Written:
+    async def ask(self, action: str, body: Json) -> Json:
+        """Run an action that changes nothing, and so may be repeated."""
+        content = exactjson.dumps(body).encode()
+        return _object_in(await self.send("POST", action, content=content, reads=True))
+
+    async def post_yaml(self, path: str, text: str, query: Options, *, dry_run: bool) -> Reply:
+        """To one of xrmverse's own routes."""
+        query = {"dryRun": str(dry_run).lower(), **query}
+        headers = {"Content-Type": "text/yaml; charset=utf-8"}
+        return await self.send("POST", path, query, text.encode(), headers, reads=dry_run)
+
+    async def post(self, path: str, body: Json, *, headers: Texts | None = None) -> Written:
+        return await self._write("POST", path, body, headers)
+
+    async def patch(self, path: str, body: Json, *, headers: Texts | None = None) -> Written:
         # Without If-Match, both servers create a row that does not exist.
         return await self._write("PATCH", path, body, {"If-Match": "*", **(headers or {})})
 
-    async def put(
-        self, path: str, body: Mapping[str, Any], *, headers: Texts | None = None
-    ) -> Written:
+    async def put(self, path: str, body: Json, *, headers: Texts | None = None) -> Written:
         return await self._write("PUT", path, body, headers)
 
-    async def delete(self, path: str) -> Written:
-        return _written(await self.send("DELETE", path))
+    async def delete(self, path: str, *, headers: Texts | None = None) -> Written:
+        return _written(await self.send("DELETE", path, headers=headers))
 
     async def send(
         self,
         method: str,
         path: str,
-        *,
-        query: Texts | None = None,
+        query: Options | None = None,
         content: bytes | None = None,
         headers: Texts | None = None,
+        *,
         reads: bool = False,
     ) -> Reply:
         """Return a successful reply, whatever its body. Any other is raised as a refusal."""
@@ -119,7 +126,7 @@ class WebApi:
             **(headers or {}),
         }
         request = Request(method, self._url(path, query), all_headers, content, idempotent=reads)
-        upstream, deadline = self.context.system.upstream, self.deadline or self.context.deadline
+        upstream, deadline = self.context.system.upstream, self.time
         reply = await upstream.send_as_caller(self.context, request, deadline)
         # Reads have had their retries. A throttled write was not executed, so it may wait too.
         for _ in range(_MAX_WAITS if request.is_write else 0):
@@ -133,17 +140,15 @@ class WebApi:
             raise failure_of(reply, write=request.is_write)
         return reply
 
-    async def _write(
-        self, method: str, path: str, body: Mapping[str, Any], headers: Texts | None
-    ) -> Written:
+    async def _write(self, method: str, path: str, body: Json, headers: Texts | None) -> Written:
         content = exactjson.dumps(body).encode()
         return _written(await self.send(method, path, content=content, headers=headers))
 
-    def _url(self, path: str, query: Texts | None) -> str:
+    def _url(self, path: str, query: Options | None) -> str:
         rooted = path if path.startswith("/") else API_PATH + path
         url = self.context.system.settings.dataverse_url + rooted
-        if query:
-            url += "?" + urlencode(query, safe="$@,()'", quote_via=quote)
+        if sent := {name: value for name, value in (query or {}).items() if value is not None}:
+            url += "?" + urlencode(sent, safe="$@,()'", quote_via=quote)
         if len(url) > self.server.max_url_chars:
             raise Refusal(
                 Code.QUERY_TOO_LONG,
@@ -199,11 +204,9 @@ async def together(*steps: Coroutine[Any, Any, T]) -> list[T]:
 
 async def if_readable(api: WebApi, read: Callable[[WebApi], Awaitable[T]]) -> T | None:
     """Read something that a call can do without. A refusal or a slow reply gives None."""
-    left = (api.deadline or api.context.deadline).remaining
+    deadline = Deadline.after(min(_SECONDS_FOR_AN_EXTRA, api.time.remaining / 3))
     try:
-        return await read(
-            replace(api, deadline=Deadline.after(min(_SECONDS_FOR_AN_EXTRA, left / 3)))
-        )
+        return await read(replace(api, deadline=deadline))
     except Refusal:
         return None
 

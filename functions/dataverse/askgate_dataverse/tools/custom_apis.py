@@ -34,7 +34,7 @@ async def list_custom_apis(context: Call, arguments: CustomApiArguments) -> Resu
     wanted = (arguments.name or "").strip().casefold()
     rows = [
         row
-        for row in await api.get_all("customapis", {"$select": _API_COLUMNS})
+        for row in await api.rows("customapis", _API_COLUMNS)
         if wanted in ("", row["uniquename"].casefold())
         and arguments.finds(*map(row.get, ("uniquename", "name", "displayname", "description")))
     ]

@@ -63,11 +63,10 @@ async def get_async_jobs(context: Call, arguments: JobArguments) -> Result:
     api = WebApi(context)
     conditions = [f"statuscode eq {_status_code(arguments.status)}"] if arguments.status else []
     # Servers differ in which of the columns they have, and in which of those are lookups.
-    path, query = (
-        f"{table_path('asyncoperation')}/Attributes",
-        {"$select": "LogicalName,AttributeType"},
+    listed = await api.rows(
+        f"{table_path('asyncoperation')}/Attributes", "LogicalName,AttributeType"
     )
-    known = {one["LogicalName"]: one for one in await api.get_all(path, query)}
+    known = {one["LogicalName"]: one for one in listed}
     columns = [property_name(known[name]) for name in _JOB_COLUMNS if name in known]
     return await _newest(api, "asyncoperation", arguments, conditions, columns)
 
@@ -96,12 +95,12 @@ async def _newest(
         following = datetime.fromisoformat(second) + timedelta(seconds=1)
         conditions = [*conditions, f"createdon lt {following:%Y-%m-%dT%H:%M:%SZ}"]
     query = {
-        "$select": ",".join(columns),
-        "$filter": " and ".join(conditions),
+        "$select": ",".join(columns) or None,
+        "$filter": " and ".join(conditions) or None,
         "$orderby": f"createdon desc,{table}id",
         "$top": str(shown + arguments.take + 1),
     }
-    found = await api.get_all(f"{table}s", {k: v for k, v in query.items() if v}, prefer())
+    found = await api.get_all(f"{table}s", query, prefer())
     presenter = Presenter(api, max_text=context.platform.settings.max_result_chars // 5)
     records = await presenter.present(found[shown:][: arguments.take])
 

@@ -22,7 +22,7 @@ from askgate.tools import Hints, Tool
 from askgate_dataverse.api.faults import ServerRefusal
 from askgate_dataverse.api.metadata import LogicalName, column_type, read_columns
 from askgate_dataverse.api.privacy import is_masked
-from askgate_dataverse.api.web_api import Json, WebApi, rows_in, search_literal, together
+from askgate_dataverse.api.web_api import Json, WebApi, search_literal, together
 from askgate_dataverse.system import Call
 from askgate_dataverse.tables.address import TableAddress
 
@@ -55,7 +55,7 @@ async def search_records(context: Call, given: SearchArguments) -> Result:
     if len(words) > _MAX_WORDS or len(given.text) > 200:
         raise invalid_arguments(f"text: takes {_MAX_WORDS} words and 200 characters at most.")
     # One slow table must not cost the answers of the others.
-    api = WebApi(context, context.deadline.share(0.9))
+    api = WebApi(context).within(0.9)
     tables = list(dict.fromkeys(given.tables or _USUAL_TABLES))
     outcomes = dict(
         zip(tables, await together(*(_try(api, t, words) for t in tables)), strict=True)
@@ -155,9 +155,7 @@ async def _quick_find_columns(api: WebApi, table: str) -> list[str]:
 
     condition = f"returnedtypecode eq '{table}' and querytype eq {_QUICK_FIND} and statecode eq 0"
     try:
-        views = rows_in(
-            await api.get("savedqueries", {"$select": "fetchxml", "$filter": condition})
-        )
+        views = await api.rows("savedqueries", "fetchxml", condition)
         roots = [fromstring(view.get("fetchxml") or "<fetch/>") for view in views]
     except (ServerRefusal, ParseError, ValueError):
         return []

@@ -43,7 +43,7 @@ class _Job(NamedTuple):
 
 
 async def list_solutions(context: Call, arguments: ListArguments) -> Result:
-    rows = await WebApi(context).get_all("solutions", {"$select": ",".join(_COLUMNS)})
+    rows = await WebApi(context).rows("solutions", ",".join(_COLUMNS))
     upgrades = {f"{row['uniquename']}_Upgrade".casefold() for row in rows}
     solutions = [
         {name: row.get(name) for name in _COLUMNS}
@@ -65,25 +65,21 @@ async def export_solution(context: Call, arguments: ExportArguments) -> Result:
     elif context.system.server.exports_in_background:
         job = await _start(api, request)
     else:
-        return _delivered(
-            context, name, (await api.post("ExportSolution", request, reads=True)).body
-        )
+        return _delivered(context, name, await api.ask("ExportSolution", request))
     job_id = issue_cursor(context, question, job)
     try:
         if not await _has_finished(api, job):
             action = "The export is not ready. Call again soon with this solutionName and jobId."
             return {"status": "running", "jobId": job_id, "actionRequired": action}
-        reply = await api.post(
-            "DownloadSolutionExportData", {"ExportJobId": job.export_id}, reads=True
-        )
+        body = await api.ask("DownloadSolutionExportData", {"ExportJobId": job.export_id})
     except UpstreamFailure as failure:
         failure.details["jobId"] = job_id
         raise
-    return _delivered(context, name, reply.body)
+    return _delivered(context, name, body)
 
 
 async def _start(api: WebApi, request: Json) -> _Job:
-    body = (await api.post("ExportSolutionAsync", request, reads=True)).body
+    body = await api.ask("ExportSolutionAsync", request)
     try:
         return _Job(*(as_guid(str(body.get(key))) for key in ("AsyncOperationId", "ExportJobId")))
     except ValueError:

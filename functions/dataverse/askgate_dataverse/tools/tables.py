@@ -49,10 +49,10 @@ class DescribeArguments(ListArguments):
 
 
 async def list_tables(context: Call, arguments: ListArguments) -> Result:
-    query = {"$select": "LogicalName,EntitySetName,DisplayName,IsCustomEntity"}
+    select = "LogicalName,EntitySetName,DisplayName,IsCustomEntity"
     tables = [
         table
-        for table in map(_summary, await WebApi(context).get_all("EntityDefinitions", query))
+        for table in map(_summary, await WebApi(context).rows("EntityDefinitions", select))
         if arguments.finds(table["logicalName"], table["entitySetName"], table["displayName"])
     ]
     return listed(context, arguments, "tables", tables, lambda table: (table["logicalName"],))

@@ -56,7 +56,7 @@ async def _currency(user: str, api: WebApi) -> str | None:
 
 async def _base_currency(api: WebApi) -> str | None:
     key = "_basecurrencyid_value"
-    rows = await api.get_all("organizations", {"$select": key})
+    rows = await api.rows("organizations", key)
     return await _iso_code(api, rows[0][key]) if rows and rows[0].get(key) else None
 
 

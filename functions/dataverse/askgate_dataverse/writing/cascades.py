@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Literal
 
 from askgate.caveats import Caveat, WarningCode
@@ -70,7 +70,7 @@ class Reach:
 
 async def reach_of(api: WebApi, table: str, ids: Sequence[str], action: Action) -> Reach:
     """It never fails: what cannot be found out is named in the result."""
-    walk = _Walk(replace(api, deadline=api.context.deadline.share(_SHARE_OF_THE_CALL)), action)
+    walk = _Walk(api.within(_SHARE_OF_THE_CALL), action)
     walk.seen[table] = set(ids)
     await walk.below(table, list(ids), is_certain=True)
     return walk.reach
@@ -144,10 +144,8 @@ class _Walk:
             self._tables[cascade.table] = await TableAddress.read(self._api, cascade.table)
         table, found = self._tables[cascade.table], set[str]()
         for condition in conditions:
-            query = {"$select": table.key, "$filter": condition}
-            found |= {
-                as_guid(r[table.key]) for r in await self._api.get_all(table.entity_set, query)
-            }
+            rows = await self._api.rows(table.entity_set, table.key, condition)
+            found |= {as_guid(row[table.key]) for row in rows}
         # A cascade does not stop at the rows that the user may see.
         if not await self._privileges.reads_every_row(table.privileges):
             self.reach.partly_visible.add(table.name)

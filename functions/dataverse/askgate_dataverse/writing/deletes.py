@@ -1,6 +1,6 @@
 """Deleting one row: at once if nothing goes with it, and otherwise after a preview."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from askgate.arguments import invalid_arguments
 from askgate.changes.account import inline_or_linked
@@ -114,9 +114,7 @@ class _Deletion:
         lost |= {"alsoDeleted": self.reach.counts()} if self.reach.rows else {}
         try:
             with redemption.writing():
-                await replace(self.api, headers=if_unchanged(self.table, self.row)).delete(
-                    self.path
-                )
+                await self.api.delete(self.path, headers=if_unchanged(self.table, self.row))
         except Refusal as refusal:
             if isinstance(refusal, ServerRefusal) and is_stale(refusal):
                 raise row_changed() from None

@@ -73,8 +73,8 @@ async def _read_back(
     try:
         if way.intersect:
             pairs, (own, other) = await TableAddress.read(api, way.intersect), way.pair_columns
-            query = {"$select": own, "$filter": f"{own} eq {owner_id} and {other} eq {member_id}"}
-            found = bool(await api.get_all(pairs.entity_set, query))
+            where = f"{own} eq {owner_id} and {other} eq {member_id}"
+            found = bool(await api.rows(pairs.entity_set, own, where))
         else:
             lookup = f"_{way.column}_value"
             member = await api.get(members.row(member_id), {"$select": lookup})

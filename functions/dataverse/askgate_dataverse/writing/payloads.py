@@ -16,7 +16,7 @@ from askgate_dataverse.api.metadata import (
     read_option_sets,
 )
 from askgate_dataverse.api.relationships import read_relationships
-from askgate_dataverse.api.web_api import Json, Texts, WebApi
+from askgate_dataverse.api.web_api import Json, Options, Texts, WebApi
 from askgate_dataverse.tables.address import PARTITION, TableAddress
 from askgate_dataverse.writing.choices import choice_value, may_be_label
 from askgate_dataverse.writing.lookups import (
@@ -55,7 +55,7 @@ class _ReadingOnce(WebApi):
     replies: dict[str, Json] = field(default_factory=dict)
 
     async def get(
-        self, path: str, query: Texts | None = None, headers: Texts | None = None
+        self, path: str, query: Options | None = None, headers: Texts | None = None
     ) -> Json:
         if (request := f"{path} {query}") not in self.replies:
             self.replies[request] = await super().get(path, query, headers)

@@ -2,7 +2,6 @@
 
 import secrets
 import time
-from dataclasses import replace
 from uuid import UUID
 
 from askgate.arguments import invalid_arguments
@@ -132,9 +131,8 @@ class _RowWrite:
         """Data in the Web API's own form needs no metadata, and is written even without it."""
         table = await TableAddress.read(api, name)
         headers = duplicate_detection(allow_duplicate=allow_duplicate)
-        hurried = replace(api, deadline=api.context.deadline.share(0.5))
         try:
-            payload = await make_payload(hurried, table, data, creating=creating)
+            payload = await make_payload(api.within(0.5), table, data, creating=creating)
         except (ServerRefusal, UpstreamFailure) as failure:
             if any(map(needs_metadata, data.values())):
                 raise

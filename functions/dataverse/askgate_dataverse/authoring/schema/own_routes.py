@@ -12,14 +12,7 @@ _LISTS = ("changes", "extras", "rejections")
 
 async def apply(api: WebApi, text: str, *, dry_run: bool) -> Json:
     try:
-        reply = await api.send(
-            "POST",
-            "/admin/schema/apply",
-            query={"dryRun": "true" if dry_run else "false"},
-            content=text.encode(),
-            headers={"Content-Type": f"{_YAML}; charset=utf-8"},
-            reads=dry_run,
-        )
+        reply = await api.post_yaml("/admin/schema/apply", text, {}, dry_run=dry_run)
     except ServerRefusal as refusal:
         if (plan := _plan_in(refusal.payload)) and plan["rejections"]:
             return plan

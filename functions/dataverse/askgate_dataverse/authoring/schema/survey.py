@@ -24,10 +24,10 @@ _TABLES_AT_ONCE = 10
 async def survey(api: WebApi, schema: Schema, in_full: Callable[[str], bool]) -> Environment:
     """`in_full` chooses the tables whose columns are read."""
     organizations, publishers, solutions, tables, choices, links = await together(
-        api.get_all("organizations", {"$select": "languagecode"}),
+        api.rows("organizations", "languagecode"),
         _rows(api, "publishers", "customizationprefix", schema.publisher, "customizationprefix"),
         _rows(api, "solutions", "uniquename", schema.solution, "uniquename,ismanaged"),
-        api.get_all("EntityDefinitions", {"$select": "LogicalName,PrimaryIdAttribute,IsIntersect"}),
+        api.rows("EntityDefinitions", "LogicalName,PrimaryIdAttribute,IsIntersect"),
         api.get_all(CHOICES),
         api.get_all(f"RelationshipDefinitions/{CRM}ManyToManyRelationshipMetadata"),
     )
@@ -55,10 +55,7 @@ async def survey(api: WebApi, schema: Schema, in_full: Callable[[str], bool]) ->
 
 
 async def _rows(api: WebApi, path: str, column: str, value: str | None, select: str) -> list[Json]:
-    if value is None:
-        return []
-    query = {"$select": select, "$filter": f"{column} eq {text_literal(value)}"}
-    return await api.get_all(path, query)
+    return await api.rows(path, select, f"{column} eq {text_literal(value)}") if value else []
 
 
 async def _columns(api: WebApi, table: str, schema: Schema) -> list[Json]:

@@ -10,7 +10,7 @@ from askgate.codes import Code
 from askgate.errors import Refusal
 from askgate_dataverse.api.metadata import NAME
 from askgate_dataverse.api.presentation import prefer
-from askgate_dataverse.api.web_api import Json, rows_in, skip_token
+from askgate_dataverse.api.web_api import Json, Options, rows_in, skip_token
 from askgate_dataverse.servers import Server
 from askgate_dataverse.tables.queries.model import (
     COUNT_STOPPED,
@@ -108,8 +108,8 @@ class ODataQuery:
     def first_page(self, size: int | None) -> PageRequest:
         return PageRequest(size or (DEFAULT_PAGE_SIZE if self._is_paged else SERVER_LIMIT))
 
-    def request(self, page: PageRequest) -> tuple[dict[str, str], dict[str, str]]:
-        options = self._options | ({"$skiptoken": page.token} if page.token else {})
+    def request(self, page: PageRequest) -> tuple[Options, dict[str, str]]:
+        options = {**self._options, "$skiptoken": page.token}
         return options, prefer(COUNT_STOPPED, page_size=page.size if self._is_paged else None)
 
     def page_in(self, reply: Json, page: PageRequest, key: str, server: Server) -> ServerPage:

@@ -4,6 +4,7 @@ A page asks for the keys after the last one read, so changes to other rows canno
 """
 
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from functools import partial
 from itertools import repeat
 from math import ceil
@@ -36,7 +37,8 @@ async def start_ranges(source: RowRequests, limit: int) -> tuple[list[Json], Ran
     can_spread = source.table.can_order_by("createdon")
     # Only later pages need the survey. It goes with the first if there is room for its requests,
     # under a short deadline so that it cannot hold up a table that has only one page.
-    early = _survey(source.within(_SHARE_FOR_A_SURVEY), with_ends=can_spread)
+    hurried = replace(source, api=source.api.within(_SHARE_FOR_A_SURVEY))
+    early = _survey(hurried, with_ends=can_spread)
     early = early if source.lanes >= 2 + len(early) else []
     page, count, *found = await source.at_once(partial(source.page, size), source.count, *early)
     while _is_too_large(page) and size > 1:
@@ -123,8 +125,7 @@ async def _count(source: RowRequests, at: RangesPosition, span: KeyRange) -> Cou
 async def _wait_until(moment: float, source: RowRequests) -> None:
     if (seconds := moment - clock.now()) <= 0:
         return
-    assert source.api.deadline is not None
-    if seconds + _SECONDS_FOR_A_PAGE > source.api.deadline.remaining:
+    if seconds + _SECONDS_FOR_A_PAGE > source.api.time.remaining:
         raise Throttled(ceil(seconds))
     await clock.sleep(seconds)
 

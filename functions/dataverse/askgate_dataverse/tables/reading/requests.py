@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
@@ -10,7 +10,7 @@ from askgate.codes import Code
 from askgate.errors import NOT_AN_EMPTY_RESULT, Refusal
 from askgate_dataverse.api.faults import AGGREGATE_LIMIT, ServerRefusal
 from askgate_dataverse.api.presentation import prefer
-from askgate_dataverse.api.web_api import Json, WebApi, rows_in, skip_token, together
+from askgate_dataverse.api.web_api import Json, Options, WebApi, rows_in, skip_token, together
 from askgate_dataverse.tables.definition import TableDefinition
 
 # The connection pool has twenty.
@@ -50,11 +50,6 @@ class RowRequests:
     def lanes(self) -> int:
         """How many requests may run at once."""
         return min(self.api.context.system.dop_hint, _MOST_AT_ONCE)
-
-    def within(self, share: float) -> "RowRequests":
-        """The same rows, whose requests get only this share of the time that is left."""
-        assert self.api.deadline is not None
-        return replace(self, api=replace(self.api, deadline=self.api.deadline.share(share)))
 
     async def page(self, size: int, *where: str, token: str | None = None) -> RowsPage:
         key = self.table.key
@@ -116,9 +111,8 @@ class RowRequests:
 
         return await together(*map(outcome, steps))
 
-    async def _get(self, query: dict[str, str | None], headers: Json | None = None) -> Json:
-        given = {name: value for name, value in query.items() if value}
-        return await self.api.get(self.table.entity_set, given, headers)
+    async def _get(self, query: Options, headers: Json | None = None) -> Json:
+        return await self.api.get(self.table.entity_set, query, headers)
 
     def _all(self, where: Sequence[str]) -> str | None:
         return " and ".join(filter(None, [*where, self.filter])) or None

@@ -150,14 +150,8 @@ async def _children(api: WebApi, name_or_id: str) -> list[Child]:
     ]
 
 
-async def _matching(api: WebApi, entity_set: str, select: str, where: str) -> list[Json]:
-    return await api.get_all(entity_set, {"$select": select, "$filter": where})
-
-
 async def _message(api: WebApi, name: str) -> Signature | None:
-    found = await _matching(
-        api, "sdkmessages", "sdkmessageid,name", f"name eq {text_literal(name)}"
-    )
+    found = await api.rows("sdkmessages", "sdkmessageid,name", f"name eq {text_literal(name)}")
     if not found:
         return None
     name, message_id = found[0]["name"], found[0]["sdkmessageid"]
@@ -169,7 +163,7 @@ async def _message(api: WebApi, name: str) -> Signature | None:
         arguments = [one for one in arguments if (one.name, one.entity) != (TARGET, NO_TABLE)]
         return Signature(name, message_id, slots(arguments, "input"), slots(arguments, "output"))
     select = "customapiid,bindingtype,boundentitylogicalname"
-    for row in await _matching(api, "customapis", select, f"uniquename eq {text_literal(name)}"):
+    for row in await api.rows("customapis", select, f"uniquename eq {text_literal(name)}"):
         return Signature(name, message_id, *await _custom_api(api, row))
     return Signature(name, message_id, None, {})
 
@@ -180,13 +174,11 @@ async def _custom_api(api: WebApi, row: Json) -> tuple[dict[str, Slot], dict[str
         tables = (table,) if table and kind == types.REFERENCE else ()
         return Slot(member["uniquename"], kind, tables, required=not member.get("isoptional"))
 
-    select, where = (
-        "uniquename,type,logicalentityname",
-        f"_customapiid_value eq {row['customapiid']}",
-    )
+    select = "uniquename,type,logicalentityname"
+    where = f"_customapiid_value eq {row['customapiid']}"
     inputs, outputs = await together(
-        _matching(api, "customapirequestparameters", f"{select},isoptional", where),
-        _matching(api, "customapiresponseproperties", select, where),
+        api.rows("customapirequestparameters", f"{select},isoptional", where),
+        api.rows("customapiresponseproperties", select, where),
     )
     target = Slot(TARGET, types.REFERENCE, (row["boundentitylogicalname"],), required=True)
     bound = [target] if row["bindingtype"] == _BOUND_TO_A_RECORD else []
@@ -195,7 +187,7 @@ async def _custom_api(api: WebApi, row: Json) -> tuple[dict[str, Slot], dict[str
 
 async def _activities(api: WebApi, type_name: str) -> list[Signature]:
     where = f"typename eq {text_literal(type_name)}"
-    found = await _matching(api, "plugintypes", "customworkflowactivityinfo", where)
+    found = await api.rows("plugintypes", "customworkflowactivityinfo", where)
     return [_activity(info) for row in found if (info := row.get("customworkflowactivityinfo"))]
 
 

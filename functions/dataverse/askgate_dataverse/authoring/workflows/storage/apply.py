@@ -4,7 +4,7 @@ from typing import Any
 
 from askgate.yaml_document import Node, Problems, parse, quoted
 from askgate_dataverse.api.faults import PRIVILEGE_MISSING, ServerRefusal
-from askgate_dataverse.api.web_api import Json, WebApi, rows_in
+from askgate_dataverse.api.web_api import Json, WebApi
 from askgate_dataverse.authoring.workflows.process.compiler import (
     Process,
     compile_process,
@@ -131,7 +131,7 @@ async def _check_update(api: WebApi, header: Header, old: Json, root: Node) -> N
 
 
 async def _language(api: WebApi) -> int:
-    (organization,) = rows_in(await api.get("organizations", {"$select": "languagecode"}))
+    (organization,) = await api.rows("organizations", "languagecode")
     return int(organization["languagecode"])
 
 

@@ -1,7 +1,7 @@
 """Processes on Microsoft Dataverse, which stores XAML and knows no YAML."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from askgate.codes import Code
@@ -62,9 +62,8 @@ class WorkflowTable:
         """Those of the lookups that are not known to point to one table only."""
         if not lookups:
             return lookups
-        api = replace(self.api, deadline=self.api.context.deadline.share(0.5))
         try:
-            columns = await read_columns(api, table, options=False)
+            columns = await read_columns(self.api.within(0.5), table, options=False)
         except Refusal:
             return lookups  # Naming the table is never wrong.
         return lookups - {c["LogicalName"] for c in columns if len(c.get("Targets") or ()) == 1}

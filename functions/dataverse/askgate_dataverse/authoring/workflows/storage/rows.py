@@ -39,7 +39,7 @@ async def read_row(api: WebApi, process_id: str) -> Json | None:
 
 async def definitions(api: WebApi, *filters: str, select: str = SUMMARY_COLUMNS) -> list[Json]:
     where = " and ".join([f"type eq {DEFINITION}", *filters])
-    return await api.get_all("workflows", {"$select": select, "$filter": where})
+    return await api.rows("workflows", select, where)
 
 
 async def named(api: WebApi, name: str, select: str = SUMMARY_COLUMNS) -> list[Json]:

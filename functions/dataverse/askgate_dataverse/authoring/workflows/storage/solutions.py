@@ -13,15 +13,15 @@ _COLUMNS = "solutionid,uniquename,version,ismanaged,_publisherid_value"
 
 
 async def named(api: WebApi, name: str) -> Json | None:
-    query = {"$select": _COLUMNS, "$filter": f"uniquename eq {text_literal(name)}"}
-    return next(iter(await api.get_all("solutions", query)), None)
+    found = await api.rows("solutions", _COLUMNS, f"uniquename eq {text_literal(name)}")
+    return found[0] if found else None
 
 
 async def holding(api: WebApi, process_id: str) -> list[str]:
     """The ids of the solutions."""
     where = f"objectid eq {process_id} and componenttype eq {_PROCESS_COMPONENT}"
-    query = {"$select": "_solutionid_value", "$filter": where}
-    return [row["_solutionid_value"] for row in await api.get_all("solutioncomponents", query)]
+    components = await api.rows("solutioncomponents", "_solutionid_value", where)
+    return [row["_solutionid_value"] for row in components]
 
 
 async def add(api: WebApi, process_id: str, solution: Json) -> None:

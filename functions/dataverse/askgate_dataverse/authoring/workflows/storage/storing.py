@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 from askgate.codes import Code
@@ -68,8 +68,7 @@ def explained(refusal: Refusal) -> Refusal:
 
 
 async def store(api: WebApi, change: ProcessChange) -> None:
-    hurried = replace(api, deadline=api.context.deadline.share(_SHARE_FOR_WRITING))
-    requests = _requests(hurried, change)
+    requests = _requests(api.within(_SHARE_FOR_WRITING), change)
     for done, request in enumerate(requests):
         try:
             await request()

@@ -27,16 +27,9 @@ class AuthoringRoutes:
         parse(yaml, problems)
         if problems:
             raise problems.refusal(**outcome())
-        query = {"dryRun": str(dry_run).lower(), "activate": str(activate).lower()}
+        query = {"activate": str(activate).lower(), "solution": solution or None}
         try:
-            reply = await self.api.send(
-                "POST",
-                f"{_ROUTES}/apply",
-                query=query | ({"solution": solution} if solution else {}),
-                content=yaml.encode(),
-                headers={"Content-Type": "text/yaml; charset=utf-8"},
-                reads=dry_run,
-            )
+            reply = await self.api.post_yaml(f"{_ROUTES}/apply", yaml, query, dry_run=dry_run)
         except ServerRefusal as refusal:
             result = refusal.payload if isinstance(refusal.payload, dict) else {}
             if not result.get("errors"):
@@ -53,9 +46,7 @@ class AuthoringRoutes:
     async def export(self, name_or_id: str, *, as_yaml: bool) -> str:
         path, form = await self._path(name_or_id), "yaml" if as_yaml else "xaml"
         try:
-            reply = await self.api.send(
-                "GET", path, query={"format": form}, headers={"Accept": "*/*"}
-            )
+            reply = await self.api.send("GET", path, {"format": form}, headers={"Accept": "*/*"})
         except ServerRefusal as refusal:
             if refusal.status == 400 and "not representable" in refusal.server_message:
                 raise no_yaml_form(name_or_id, [refusal.server_message]) from None
@@ -65,8 +56,7 @@ class AuthoringRoutes:
         return reply.body.decode()
 
     async def summaries(self, kind: str | None, entity: str | None) -> tuple[list[Json], int]:
-        query = {name: value for name, value in (("kind", kind), ("entity", entity)) if value}
-        found = (await self.api.send("GET", _ROUTES, query=query)).json()
+        found = (await self.api.send("GET", _ROUTES, {"kind": kind, "entity": entity})).json()
         if not isinstance(found, list) or not all(isinstance(one, dict) for one in found):
             raise unexpected_reply("a list of processes")
         return found, len(found)

@@ -3,7 +3,7 @@
 from askgate.codes import Code
 from askgate.errors import Refusal
 from askgate_dataverse.api.faults import PRIVILEGE_MISSING, ServerRefusal, unexpected_reply
-from askgate_dataverse.api.metadata import as_guid
+from askgate_dataverse.api.metadata import guid_in
 from askgate_dataverse.api.web_api import WebApi, rows_in
 
 # The role's name can be translated or borrowed. Its template cannot.
@@ -25,10 +25,8 @@ _THROUGH_A_TEAM = (
 
 async def require_administrator(api: WebApi) -> None:
     """Asked anew each time, so that a role that was taken away counts at once."""
-    try:
-        user = as_guid(str((await api.get("WhoAmI")).get("UserId")))
-    except ValueError:
-        raise unexpected_reply("the user's id") from None
+    if not (user := guid_in(str((await api.get("WhoAmI")).get("UserId")))):
+        raise unexpected_reply("the user's id")
     for held in (_DIRECTLY, _THROUGH_A_TEAM):
         query = {"fetchXml": _ROLES.format(held=held.format(user=user))}
         try:

@@ -9,7 +9,7 @@ from askgate.errors import Refusal
 from askgate.state.crypto import digest
 from askgate_dataverse.api.faults import COLUMN_SECURED, PRIVILEGE_MISSING
 from askgate_dataverse.api.metadata import entity_set
-from askgate_dataverse.api.web_api import Json, WebApi, together, without_empty
+from askgate_dataverse.api.web_api import Json, WebApi, together, where_any
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Knowledge:
             if (term := _trimmed(row, "term")) and row.get("_skill_value") in self.sources:
                 grouped[term, _trimmed(row, "description")].add(self.sources[row["_skill_value"]])
         terms = [
-            without_empty({"term": term, "description": description})
+            where_any(term=term, description=description)
             | {"sources": sorted(sources, key=lambda name: (name.casefold(), name))}
             for (term, description), sources in grouped.items()
         ]

@@ -36,6 +36,13 @@ def as_guid(text: str) -> str:
         raise ValueError("must be a GUID, such as 6f9619ff-8b86-d011-b42d-00c04fc964ff") from None
 
 
+def guid_in(text: str) -> str | None:
+    try:
+        return as_guid(text)
+    except ValueError:
+        return None
+
+
 LogicalName = Annotated[str, AfterValidator(as_logical_name)]
 Guid = Annotated[str, AfterValidator(as_guid)]
 
@@ -50,7 +57,7 @@ def table_path(table: str) -> str:
 async def read_table(api: WebApi, table: str, *select: str) -> Json:
     """A table's definition, without its columns. `select` narrows it to those properties."""
     try:
-        return await api.get(table_path(table), {"$select": ",".join(select)} if select else None)
+        return await api.get(table_path(table), {"$select": ",".join(select) or None})
     except ServerRefusal as refusal:
         if refusal.status != 404:
             raise
@@ -60,6 +67,16 @@ async def read_table(api: WebApi, table: str, *select: str) -> Json:
             "Use a logical name (account, not accounts). list_tables can search for it.",
             **{**refusal.details, "serverCode": INVALID_ARGUMENT},
         ) from None
+
+
+async def find_table(api: WebApi, table: str, *select: str) -> Json | None:
+    """As `read_table`, but None if there is no such table."""
+    try:
+        return await read_table(api, table, *select)
+    except Refusal as refusal:
+        if refusal.code != Code.UNKNOWN_TABLE:
+            raise
+        return None
 
 
 async def entity_set(api: WebApi, table: str) -> str:

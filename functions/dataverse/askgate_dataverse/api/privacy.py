@@ -1,12 +1,14 @@
 """Which columns are masked, under every name by which Dataverse offers them."""
 
 from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
 
 from askgate.codes import Code
 from askgate.errors import Refusal
-from askgate.masking import Masker
+from askgate.masking import REDACTED, Masker
 from askgate_dataverse.api.faults import ServerRefusal
-from askgate_dataverse.api.metadata import read_table
+from askgate_dataverse.api.metadata import find_table
 from askgate_dataverse.api.web_api import WebApi, together
 from askgate_dataverse.system import Call
 
@@ -21,6 +23,10 @@ def is_masked(masker: Masker, name: str) -> bool:
     # A choice's label and a lookup's name are columns too, called <column>name.
     labelled = plain.removesuffix("name").removesuffix("yomi")
     return plain in _ALWAYS_MASKED or any(map(masker.hides, (column, plain, labelled)))
+
+
+def masked_value(masker: Masker, name: str, value: Any) -> Any:
+    return REDACTED if is_masked(masker, name) else masker.mask(value, set(), name)
 
 
 def refuse_masked(masker: Masker, names: Iterable[str], use: str) -> None:
@@ -41,14 +47,10 @@ async def learn_name_columns(api: WebApi, tables: set[str]) -> None:
     known = api.context.system.name_columns
 
     async def learn(table: str) -> None:
-        try:
-            definition = await read_table(api, table, "PrimaryNameAttribute")
-            known[table] = definition.get("PrimaryNameAttribute") or ""
-        except ServerRefusal:
-            pass  # It stays unknown, and so counts as masked.
-        except Refusal as refusal:
-            if refusal.code != Code.UNKNOWN_TABLE:
-                raise
+        # After a refusal it stays unknown, and so counts as masked.
+        with suppress(ServerRefusal):
+            if (definition := await find_table(api, table, "PrimaryNameAttribute")) is not None:
+                known[table] = definition.get("PrimaryNameAttribute") or ""
 
     await together(*map(learn, tables - set(known)))
 

@@ -3,8 +3,8 @@
 from zoneinfo import ZoneInfo
 
 from askgate_dataverse.api.faults import ServerRefusal
-from askgate_dataverse.api.metadata import as_guid
-from askgate_dataverse.api.web_api import WebApi, rows_in
+from askgate_dataverse.api.metadata import guid_in
+from askgate_dataverse.api.web_api import WebApi
 
 # Dataverse gives a zone's standard name, which for these differs from its key in Windows.
 _WINDOWS_KEYS = {
@@ -19,18 +19,15 @@ async def user_time_zone(api: WebApi) -> ZoneInfo | None:
 
     A passing failure is raised, since another zone in its place would move rows to other days.
     """
+    # Either way of signing in names the caller as WhoAmI does.
+    user = guid_in(api.context.caller.user)
     try:
-        return await _read_time_zone(api)
+        return await _read_time_zone(api, user) if user else None
     except ServerRefusal:
         return None
 
 
-async def _read_time_zone(api: WebApi) -> ZoneInfo | None:
-    try:
-        # Either way of signing in names the caller as WhoAmI does.
-        user = as_guid(api.context.caller.user)
-    except ValueError:
-        return None
+async def _read_time_zone(api: WebApi, user: str) -> ZoneInfo | None:
     settings = await api.get(f"usersettingscollection({user})", {"$select": "timezonecode"})
     code, known = settings.get("timezonecode"), api.context.system.time_zones
     if not isinstance(code, int):
@@ -38,8 +35,7 @@ async def _read_time_zone(api: WebApi) -> ZoneInfo | None:
     if code not in known:
         from tzlocal.windows_tz import win_tz
 
-        query = {"$select": "standardname", "$filter": f"timezonecode eq {code}"}
-        for row in rows_in(await api.get("timezonedefinitions", query)):
+        for row in await api.rows("timezonedefinitions", "standardname", f"timezonecode eq {code}"):
             standard_name = row.get("standardname") or ""
             known[code] = win_tz.get(_WINDOWS_KEYS.get(standard_name, standard_name))
     return ZoneInfo(name) if (name := known.get(code)) else None

@@ -159,8 +159,9 @@ class WebApi:
         return url
 
 
-def without_empty(entry: Json) -> Json:
-    return {key: value for key, value in entry.items() if value}
+def where_any(**values: Any) -> Json:
+    """Optional keys, without those that have nothing to say."""
+    return {key: value for key, value in values.items() if value}
 
 
 def rows_in(page: Json) -> list[Json]:

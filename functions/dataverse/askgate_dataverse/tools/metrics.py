@@ -4,10 +4,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from askgate import clock
-from askgate.codes import Code
-from askgate.errors import Refusal
 from askgate.tables.source import Catalogue
-from askgate_dataverse.api.metadata import read_table
+from askgate_dataverse.api.metadata import find_table
 from askgate_dataverse.api.user_settings import user_time_zone
 from askgate_dataverse.api.web_api import WebApi, together
 from askgate_dataverse.system import Call
@@ -49,13 +47,8 @@ async def _exists(context: Call, table: str) -> bool:
     """The same for every user, since a table's definition needs no right to its rows."""
     known = context.system.existing_tables
     if table not in known or clock.now() > known[table][1]:
-        api, exists = WebApi(context, context.deadline.share(_SHARE_OF_TIME)), True
-        try:
-            await read_table(api, table, "LogicalName")
-        except Refusal as refusal:
-            if refusal.code != Code.UNKNOWN_TABLE:
-                raise
-            exists = False
+        api = WebApi(context).within(_SHARE_OF_TIME)
+        exists = await find_table(api, table, "LogicalName") is not None
         known[table] = exists, clock.now() + _REMEMBERED_SECONDS
     return known[table][0]
 

@@ -17,7 +17,7 @@ from askgate_dataverse.api.faults import AGGREGATE_LIMIT, ServerRefusal
 from askgate_dataverse.api.metadata import entity_set_of, read_table, table_type
 from askgate_dataverse.api.presentation import Presenter
 from askgate_dataverse.api.privacy import refuse_masked
-from askgate_dataverse.api.web_api import Json, WebApi, without_empty
+from askgate_dataverse.api.web_api import Json, WebApi, where_any
 from askgate_dataverse.servers import Server
 from askgate_dataverse.system import Call
 from askgate_dataverse.tables.caveats import VIRTUAL
@@ -114,7 +114,7 @@ async def query(context: Call, arguments: QueryArguments) -> Result:
     return Page(
         records,
         has_more=bool(page.following) or at.shown + len(records) < len(page.rows),
-        facts=without_empty({"warnings": warnings}) | notes,
+        facts=where_any(warnings=warnings) | notes,
         continuation=Continuation(question, position_after),
         keys=PageKeys("records", count=None, more="moreRecords", cursor="pagingCookie"),
     )

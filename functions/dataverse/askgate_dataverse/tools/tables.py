@@ -1,7 +1,7 @@
 """Which tables there are, and what is in one."""
 
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import accumulate
 from typing import Annotated
 
@@ -30,7 +30,7 @@ from askgate_dataverse.api.metadata import (
 )
 from askgate_dataverse.api.privacy import is_masked
 from askgate_dataverse.api.relationships import Relationship, read_relationships
-from askgate_dataverse.api.web_api import Json, WebApi, if_readable, together, without_empty
+from askgate_dataverse.api.web_api import Json, WebApi, if_readable, together, where_any
 from askgate_dataverse.system import Call
 from askgate_dataverse.tools.listing import ListArguments, listed
 from askgate_dataverse.tools.metrics import metrics_of_table
@@ -68,8 +68,8 @@ async def describe_table(context: Call, arguments: DescribeArguments) -> Result:
         )
     ]
     related = heading.pop("relationships", [])
-    heading |= without_empty(
-        {"relationships": [r for r in related if arguments.finds(*map(str, r.values()))]}
+    heading |= where_any(
+        relationships=[r for r in related if arguments.finds(*map(str, r.values()))]
     )
     if not arguments.cursor:
         heading |= await metrics_of_table(context, arguments.table)
@@ -136,11 +136,10 @@ async def _description(context: Call, name: str) -> Json:
         "primaryIdAttribute": table.get("PrimaryIdAttribute"),
         "primaryNameAttribute": table.get("PrimaryNameAttribute"),
         "ownership": table.get("OwnershipType"),
-        **without_empty({"description": label_text(table.get("Description"))}),
+        **where_any(description=label_text(table.get("Description"))),
         **({} if table_type(table) == "Standard" else {"tableType": table_type(table)}),
         "columns": columns,
-        **without_empty({"relationships": related["relationships"], "warnings": warnings}),
-        **without_empty({"glossary": glossary}),
+        **where_any(relationships=related["relationships"], warnings=warnings, glossary=glossary),
     }
 
 
@@ -157,25 +156,23 @@ def _column(column: Json, synonyms: Mapping[str, list[str]], masker: Masker) -> 
     name, kind = column["LogicalName"], column_type(column)
     options = column["OptionSet"].get("Options") if kind in CHOICE_TYPES else None
     writable = (column.get("IsValidForCreate"), column.get("IsValidForUpdate"))
-    return without_empty(
-        {
-            "name": name,
-            "type": kind,
-            "displayName": label_text(column.get("DisplayName")),
-            "description": label_text(column.get("Description")),
-            "required": (column.get("RequiredLevel") or {}).get("Value") in _REQUIRED_LEVELS,
-            "readOnly": writable == (False, False),
-            "rollup": column.get("SourceType") == ROLLUP,
-            "calculated": column.get("SourceType") in (CALCULATED, FORMULA),
-            "dateBehavior": kind == "DateTime" and date_behaviour(column),
-            "secured": column.get("IsSecured"),
-            "masked": is_masked(masker, name),
-            "maxLength": kind in ("String", "Memo") and column.get("MaxLength"),
-            "targets": column.get("Targets"),
-            "options": list(map(_option, options or ())),
-            "labels": kind == "Boolean" and _yes_no_labels(column.get("OptionSet") or {}),
-            "synonyms": synonyms.get(name),
-        }
+    return where_any(
+        name=name,
+        type=kind,
+        displayName=label_text(column.get("DisplayName")),
+        description=label_text(column.get("Description")),
+        required=(column.get("RequiredLevel") or {}).get("Value") in _REQUIRED_LEVELS,
+        readOnly=writable == (False, False),
+        rollup=column.get("SourceType") == ROLLUP,
+        calculated=column.get("SourceType") in (CALCULATED, FORMULA),
+        dateBehavior=kind == "DateTime" and date_behaviour(column),
+        secured=column.get("IsSecured"),
+        masked=is_masked(masker, name),
+        maxLength=kind in ("String", "Memo") and column.get("MaxLength"),
+        targets=column.get("Targets"),
+        options=list(map(_option, options or ())),
+        labels=kind == "Boolean" and _yes_no_labels(column.get("OptionSet") or {}),
+        synonyms=synonyms.get(name),
     )
 
 
@@ -191,7 +188,7 @@ def _yes_no_labels(option_set: Json) -> Json | None:
 
 
 def _relationship(relationship: Relationship) -> Json:
-    return without_empty({**asdict(relationship), "pair_columns": None})
+    return where_any(**asdict(replace(relationship, pair_columns=())))
 
 
 LIST_TABLES = Tool(

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
-from typing import Any
 
 from askgate import exactjson
 from askgate.arguments import invalid_arguments
@@ -11,9 +10,9 @@ from askgate.changes.previews import previewed
 from askgate.codes import Code
 from askgate.errors import Refusal
 from askgate.results import linked
-from askgate_dataverse.api.metadata import as_guid
+from askgate_dataverse.api.metadata import guid_in
 from askgate_dataverse.api.presentation import Presenter
-from askgate_dataverse.api.web_api import Json, WebApi
+from askgate_dataverse.api.web_api import Json, WebApi, where_any
 from askgate_dataverse.system import Call
 from askgate_dataverse.tables.address import PARTITION, TableAddress
 from askgate_dataverse.writing.cascades import reassigned_with
@@ -79,11 +78,11 @@ async def preview(
         [one for one in wanted if one not in rows],
         {one: stored.version(row) for one, row in rows.items()},
         {key: column["LogicalName"] for key, column in payload.columns.items()},
-        _where_any(cascadesTo=reach.counts(), warnings=lasting),
+        where_any(cascadesTo=reach.counts(), warnings=lasting),
     )
     shown = {"count": len(rows), "changes": payload.body, **await _before(stored, [*rows.values()])}
-    shown |= _where_any(notFound=plan.not_found, cascadesTo=reach.counts(), **origin)
-    shown |= _where_any(warnings=[*warnings, *lasting])
+    shown |= where_any(notFound=plan.not_found, cascadesTo=reach.counts(), **origin)
+    shown |= where_any(warnings=[*warnings, *lasting])
     question = f"Set {exactjson.dumps(data)[:2_000]} on {len(rows):,} rows of {name} in Dataverse?"
     return previewed(context, subject, asdict(plan), question, shown)
 
@@ -114,17 +113,12 @@ async def _ids_in_dataset(
             f"dataset: it needs a column named {table.key} or id, and has {', '.join(names)}."
         )
     column = (fitting or names)[0]
-    ids = [_as_id(column, value) for value in dataset.values(column)]
-    return ids, dict(dataset.scope()), list(dataset.caveats(names))
-
-
-def _as_id(column: str, value: Any) -> str:
-    try:
-        return as_guid(str(value))
-    except ValueError:
+    ids = [guid_in(str(value)) or "" for value in dataset.values(column)]
+    if not all(ids):
         raise invalid_arguments(
             f"dataset: {column} has an empty value or one that is no GUID. Leave out those rows."
-        ) from None
+        )
+    return ids, dict(dataset.scope()), list(dataset.caveats(names))
 
 
 def _require_few(count: int, most: int) -> None:
@@ -134,7 +128,3 @@ def _require_few(count: int, most: int) -> None:
             f"One call changes 1 to {MAX_ROWS:,} rows, and this one names {count:,}.",
             "Name fewer rows, and repeat for the rest." if count else "Name the rows to change.",
         )
-
-
-def _where_any(**values: Any) -> Json:
-    return {key: value for key, value in values.items() if value}

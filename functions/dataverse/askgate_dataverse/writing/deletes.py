@@ -13,7 +13,7 @@ from askgate.state.crypto import digest
 from askgate_dataverse.api.faults import ServerRefusal, unexpected_reply
 from askgate_dataverse.api.presentation import Presenter, prefer
 from askgate_dataverse.api.privileges import Privileges
-from askgate_dataverse.api.web_api import Json, WebApi
+from askgate_dataverse.api.web_api import Json, WebApi, where_any
 from askgate_dataverse.tables.address import TableAddress
 from askgate_dataverse.writing.cascades import Reach, reach_of
 from askgate_dataverse.writing.rows import with_partition_advice
@@ -41,9 +41,8 @@ async def delete_row(
     named = [deletion.table.key, deletion.table.name_column]
     record = {key: value for key, value in deletion.shown.items() if key in named}
     shown: Json = {"record": record or {"id": row_id}, "wouldAlsoDelete": deletion.reach.counts()}
-    warnings = deletion.reach.warnings()
     question = f"Delete this row of {name} for good, and the rows that go with it?"
-    shown |= {"warnings": warnings} if warnings else {}
+    shown |= where_any(warnings=deletion.reach.warnings())
     return {"deleted": False, **previewed(context, subject, deletion.basis(), question, shown)}
 
 
@@ -111,7 +110,7 @@ class _Deletion:
     async def carry_out(self, redemption: Redemption) -> Document:
         # Stored first, since afterwards there is no other copy.
         lost = inline_or_linked(self.api.context, "record", self.shown) if self.row else {}
-        lost |= {"alsoDeleted": self.reach.counts()} if self.reach.rows else {}
+        lost |= where_any(alsoDeleted=self.reach.counts())
         try:
             with redemption.writing():
                 await self.api.delete(self.path, headers=if_unchanged(self.table, self.row))
@@ -125,8 +124,7 @@ class _Deletion:
             advice = "Dataverse reported success, but the row is still there. Tell the user."
             return Document({"id": self.row_id, "deleted": False, "actionRequired": advice})
         warnings += [] if is_gone else [not_read_back("the table")]
-        result = {"id": self.row_id, "deleted": True, **lost}
-        return Document(result | ({"warnings": warnings} if warnings else {}))
+        return Document({"id": self.row_id, "deleted": True, **lost} | where_any(warnings=warnings))
 
     async def _is_gone(self) -> bool | None:
         try:

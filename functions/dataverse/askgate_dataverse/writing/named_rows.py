@@ -8,9 +8,8 @@ from typing import Any, Self
 
 from askgate.changes.account import inline_or_linked
 from askgate.errors import StateUnavailable, Unauthenticated
-from askgate.masking import REDACTED
 from askgate_dataverse.api.presentation import LOOKUP_TABLE, prefer
-from askgate_dataverse.api.privacy import is_masked
+from askgate_dataverse.api.privacy import masked_value
 from askgate_dataverse.api.web_api import Json, WebApi, if_readable, together
 from askgate_dataverse.writing.lookups import BIND, column_meant
 from askgate_dataverse.writing.stored_rows import old_values_unknown
@@ -56,9 +55,7 @@ class NamedRows:
             if "@" not in key and name not in _STAMPS and value != now.get(key):
                 if target := was.get(f"{key}@{LOOKUP_TABLE}"):
                     value = {"table": target, "id": value}
-                data[name] = (
-                    REDACTED if is_masked(masker, name) else masker.mask(value, set(), name)
-                )
+                data[name] = masked_value(masker, name, value)
         return data
 
 

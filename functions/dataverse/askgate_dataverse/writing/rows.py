@@ -13,7 +13,7 @@ from askgate.errors import Refusal, Unauthenticated, UpstreamFailure
 from askgate.results import Document
 from askgate_dataverse.api.faults import ServerRefusal
 from askgate_dataverse.api.metadata import NAME
-from askgate_dataverse.api.web_api import Json, WebApi, Written
+from askgate_dataverse.api.web_api import Json, WebApi, Written, where_any
 from askgate_dataverse.tables.address import PARTITION, TableAddress
 from askgate_dataverse.writing.cascades import reassigned_with
 from askgate_dataverse.writing.lookups import explaining_lookups
@@ -100,7 +100,7 @@ async def update_row(
             raise
         write.warnings += old_values_unknown(write.rows.unseen([row]) if row else ["the row"])
         write.warnings += reach.warnings()
-        others = {"alsoReassigned": reach.counts()} if reach.rows else {}
+        others = where_any(alsoReassigned=reach.counts())
         return Document(await write.read_back(row_id) | old | others)
     raise row_changed()
 
@@ -173,7 +173,7 @@ class _RowWrite:
         warnings = [*self.warnings, *([not_read_back(", ".join(unseen))] if unseen else [])]
         result |= {"saved": not not_saved, "notSaved": not_saved}
         result |= {"actionRequired": _NOT_SAVED} if not_saved else {}
-        return result | ({"warnings": warnings} if warnings else {})
+        return result | where_any(warnings=warnings)
 
 
 def _guid_in(value: object) -> str:

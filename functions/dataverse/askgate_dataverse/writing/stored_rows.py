@@ -12,12 +12,11 @@ from askgate.arguments import invalid_arguments
 from askgate.caveats import Caveat, WarningCode
 from askgate.codes import Code
 from askgate.errors import Refusal
-from askgate.masking import REDACTED
 from askgate.state.crypto import digest
 from askgate_dataverse.api.faults import ServerRefusal, unexpected_reply
 from askgate_dataverse.api.metadata import LOOKUP_TYPES, as_guid, column_type, property_name
 from askgate_dataverse.api.presentation import LOOKUP_TABLE, prefer
-from askgate_dataverse.api.privacy import is_masked
+from askgate_dataverse.api.privacy import masked_value
 from askgate_dataverse.api.web_api import Json, WebApi, together
 from askgate_dataverse.tables.address import PARTITION, TableAddress
 from askgate_dataverse.writing.payloads import Payload
@@ -72,7 +71,8 @@ class StoredRows:
             name, value = column["LogicalName"], row.get(property_name(column))
             if not _may_be_hidden(column, value):
                 target = row.get(f"{property_name(column)}@{LOOKUP_TABLE}")
-                old[name] = self._masked(name, {"table": target, "id": value} if target else value)
+                value = {"table": target, "id": value} if target else value
+                old[name] = masked_value(self.api.context.platform.masker, name, value)
         # A new state brings its own default status.
         return old | ({"statuscode": row["statuscode"]} if "statuscode" in row.keys() - old else {})
 
@@ -118,12 +118,8 @@ class StoredRows:
         extra = [PARTITION * (table.type == "Elastic"), "statuscode" * ("statecode" in names)]
         return ",".join(dict.fromkeys(filter(None, (table.key, table.name_column, *names, *extra))))
 
-    def _masked(self, name: str, value: Any) -> Any:
-        masker = self.api.context.platform.masker
-        return REDACTED if is_masked(masker, name) else masker.mask(value, set(), name)
-
     def _short(self, name: str, value: Any) -> Any:
-        shown = self._masked(name, value)
+        shown = masked_value(self.api.context.platform.masker, name, value)
         is_long = isinstance(shown, str) and len(shown) > _MOST_VALUE_CHARS
         return f"{shown[:_MOST_VALUE_CHARS]}…" if is_long else shown
 

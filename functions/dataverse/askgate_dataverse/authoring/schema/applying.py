@@ -6,7 +6,7 @@ from askgate import clock
 from askgate.codes import Code
 from askgate.errors import NOT_AN_EMPTY_RESULT, Refusal, StateUnavailable, Unauthenticated
 from askgate_dataverse.api.faults import ServerRefusal, unexpected_reply
-from askgate_dataverse.api.web_api import Json, WebApi
+from askgate_dataverse.api.web_api import Json, WebApi, where_any
 from askgate_dataverse.authoring.schema.model import Schema
 from askgate_dataverse.authoring.schema.planning import Plan, SchemaWrite, make_plan
 from askgate_dataverse.authoring.schema.publishing import Unpublished
@@ -22,7 +22,7 @@ async def apply(api: WebApi, schema: Schema, *, dry_run: bool) -> Json:
     plan, present = await _plan(api, schema)
     owed = unpublished.read() & present
     if dry_run or plan.rejections:
-        return {**plan.summary(), "applied": False, **_listed(unpublished=sorted(owed))}
+        return {**plan.summary(), "applied": False, **where_any(unpublished=sorted(owed))}
     if owed:
         # Reads may show only what is published, so the plan could repeat an earlier run's updates.
         await _Run(api, plan, unpublished).publish_owed(owed)
@@ -145,7 +145,7 @@ class _Run:
             stoppedAt=where,
             done=texts[:finished],
             remaining=texts[finished:],
-            **_listed(
+            **where_any(
                 partlyDone=[made.text for made in self._steps[self._made - left : self._made]],
                 unpublished=sorted(unpublished),
             ),
@@ -154,7 +154,3 @@ class _Run:
 
 def _to_publish(steps: list[SchemaWrite]) -> set[str]:
     return {step.publishes for step in steps if step.publishes}
-
-
-def _listed(**lists: list[str]) -> Json:
-    return {key: entries for key, entries in lists.items() if entries}

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from askgate.codes import Code
 from askgate.errors import Refusal
-from askgate_dataverse.api.web_api import Json
+from askgate_dataverse.api.web_api import Json, where_any
 from askgate_dataverse.authoring.schema.definitions import Environment
 from askgate_dataverse.authoring.schema.model import (
     COLUMN_TYPES,
@@ -92,14 +92,12 @@ def _links(
 
 def _table(table: Table, links: list[ManyToMany]) -> Json:
     settings = {k: value for k, value in table.settings.items() if TABLE_DEFAULTS.get(k) != value}
-    lists = {
-        "columns": [_column(column) for column in table.columns.values()],
-        "manyToMany": [Inline({"name": link.name, "with": link.other}) for link in links],
-    }
+    columns = [_column(column) for column in table.columns.values()]
+    related = [Inline({"name": link.name, "with": link.other}) for link in links]
     return {
         **_named(table.name, settings),
         "primaryName": Inline(_named(table.primary_name.name, table.primary_name.settings)),
-        **{key: entries for key, entries in lists.items() if entries},
+        **where_any(columns=columns, manyToMany=related),
     }
 
 

@@ -5,8 +5,6 @@ from typing import Any
 
 from defusedxml import ElementTree
 
-from askgate.codes import Code
-from askgate.errors import Refusal
 from askgate.odata.literals import text_literal
 from askgate_dataverse.api import metadata
 from askgate_dataverse.api.faults import ServerRefusal, unexpected_reply
@@ -41,7 +39,7 @@ _QUESTIONS_AT_ONCE = 6
 _COLUMN_TYPES = {
     **dict.fromkeys(("String", "Memo", "EntityName"), types.TEXT),
     **dict.fromkeys(("Picklist", "State", "Status"), types.CHOICE),
-    **dict.fromkeys(("Lookup", "Customer", "Owner"), types.REFERENCE),
+    **dict.fromkeys(metadata.LOOKUP_TYPES, types.REFERENCE),
     "Boolean": types.BOOLEAN,
     "DateTime": types.DATE,
     "Decimal": types.DECIMAL,
@@ -91,12 +89,9 @@ async def _answer(api: WebApi, question: FactRequest[Any]) -> Any:
 
 
 async def _table(api: WebApi, name: str) -> TableSignature | None:
-    try:
-        key = (await metadata.read_table(api, name, "PrimaryIdAttribute"))["PrimaryIdAttribute"]
-    except Refusal as refusal:
-        if refusal.code == Code.UNKNOWN_TABLE:
-            return None
-        raise
+    if (table := await metadata.find_table(api, name, "PrimaryIdAttribute")) is None:
+        return None
+    key = table["PrimaryIdAttribute"]
     definitions = await metadata.read_columns(api, name)
     columns = _by_name(_column(one) for one in definitions if not one.get("AttributeOf"))
     # Reading the key gives a reference to the record.
@@ -139,7 +134,7 @@ async def _row_name(api: WebApi, table: str, row_id: str) -> str | None:
 
 async def _children(api: WebApi, name_or_id: str) -> list[Child]:
     select = f"{rows.SUMMARY_COLUMNS},subprocess"
-    if process_id := rows.as_id(name_or_id):
+    if process_id := metadata.guid_in(name_or_id):
         found = await rows.definitions(api, f"workflowid eq {process_id}", select=select)
     else:
         found = await rows.named(api, name_or_id, select)

@@ -8,7 +8,7 @@ from askgate.codes import Code
 from askgate.errors import Refusal
 from askgate.odata.literals import text_literal
 from askgate_dataverse.api.faults import ServerRefusal
-from askgate_dataverse.api.metadata import read_columns
+from askgate_dataverse.api.metadata import guid_in, read_columns
 from askgate_dataverse.api.web_api import Json, WebApi, together
 from askgate_dataverse.authoring.workflows.process.exporter import read_stored
 from askgate_dataverse.authoring.workflows.process.header import engine_of
@@ -70,7 +70,7 @@ class WorkflowTable:
 
     async def _unique_name(self, process_id: str) -> tuple[str, str] | None:
         found = await rows.definitions(self.api, f"workflowid eq {process_id}")
-        if not found or rows.as_id(name := found[0]["name"]):
+        if not found or guid_in(name := found[0]["name"]):
             return None
         return (process_id, name) if len(await rows.named(self.api, name)) == 1 else None
 

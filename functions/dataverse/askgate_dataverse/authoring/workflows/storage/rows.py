@@ -7,7 +7,7 @@ from askgate.codes import Code
 from askgate.errors import Refusal
 from askgate.odata.literals import text_literal
 from askgate_dataverse.api.faults import ServerRefusal
-from askgate_dataverse.api.metadata import as_guid
+from askgate_dataverse.api.metadata import guid_in
 from askgate_dataverse.api.web_api import Json, WebApi
 
 # Activation makes a copy of the same name, of type 2.
@@ -15,13 +15,6 @@ DEFINITION = 1
 SUMMARY_COLUMNS = "workflowid,name,category,primaryentity,mode,statecode"
 
 _ROW_MISSING = "0x80040217"
-
-
-def as_id(name_or_id: str) -> str | None:
-    try:
-        return as_guid(name_or_id)
-    except ValueError:
-        return None
 
 
 def is_activated(row: Mapping[str, Any]) -> bool:
@@ -50,7 +43,7 @@ async def named(api: WebApi, name: str, select: str = SUMMARY_COLUMNS) -> list[J
 
 async def find(api: WebApi, name_or_id: str) -> Json:
     """The whole row of one definition, of any category."""
-    if not (process_id := as_id(name_or_id)):
+    if not (process_id := guid_in(name_or_id)):
         names = {name_or_id, name_or_id.strip()}
         alike = " or ".join(f"name eq {text_literal(name)}" for name in sorted(names))
         found = await definitions(api, f"({alike})")

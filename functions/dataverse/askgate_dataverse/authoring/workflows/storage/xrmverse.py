@@ -9,6 +9,7 @@ from askgate.masking import mask_text
 from askgate.upstream import Reply
 from askgate.yaml_document import Problems, TextPosition, parse
 from askgate_dataverse.api.faults import ServerRefusal, unexpected_reply, unknown_outcome
+from askgate_dataverse.api.metadata import guid_in
 from askgate_dataverse.api.web_api import Json, WebApi
 from askgate_dataverse.authoring.workflows.storage import rows
 from askgate_dataverse.authoring.workflows.storage.outcome import no_yaml_form, outcome
@@ -67,10 +68,10 @@ class AuthoringRoutes:
 
     async def _path(self, name_or_id: str) -> str:
         """A name never goes into a path, where / and .. would change the route."""
-        if not (process_id := rows.as_id(name_or_id)):
+        if not (process_id := guid_in(name_or_id)):
             found, _ = await self.summaries(None, None)
             process_id = rows.only_id(name_or_id, [(one["id"], one["name"]) for one in found])
-        return f"{_ROUTES}/{rows.as_id(process_id)}"
+        return f"{_ROUTES}/{guid_in(process_id)}"
 
 
 def _confirmed(reply: Reply, key: str, *, is_write: bool) -> Json:

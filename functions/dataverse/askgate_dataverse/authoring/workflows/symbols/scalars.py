@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 
 from askgate.yaml_document import Node, closest, quoted
-from askgate_dataverse.api.metadata import NAME, as_guid
+from askgate_dataverse.api.metadata import NAME, guid_in
 
 NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -33,11 +33,9 @@ def logical_name(node: Node) -> str:
 def guid(node: Node) -> str:
     if (text := node.text()) is None:
         return ""
-    try:
-        return as_guid(text)
-    except ValueError:
+    if not (found := guid_in(text)):
         node.error(f"{quoted(text)} is not a GUID.")
-        return ""
+    return found or ""
 
 
 def flag(node: Node, default: bool = False) -> bool:

@@ -27,11 +27,12 @@ from askgate_dataverse.tools.diagnostics import GET_ASYNC_JOBS, GET_PLUGIN_TRACE
 from askgate_dataverse.tools.glossary import LIST_GLOSSARY_TERMS
 from askgate_dataverse.tools.metrics import METRICS
 from askgate_dataverse.tools.query import QUERY
-from askgate_dataverse.tools.records import CREATE_RECORD, DELETE_RECORD, UPDATE_RECORD
 from askgate_dataverse.tools.search import SEARCH_RECORDS
 from askgate_dataverse.tools.solutions import EXPORT_SOLUTION, LIST_SOLUTIONS
 from askgate_dataverse.tools.tables import DESCRIBE_TABLE, LIST_TABLES, TABLE_RESOURCE
 from askgate_dataverse.tools.who_am_i import WHO_AM_I
+from askgate_dataverse.writing.deletes import DELETE_RECORD
+from askgate_dataverse.writing.rows import CREATE_RECORD, UPDATE_RECORD
 from askgate_dataverse.writing.tools import needing, optional_tools
 from askgate_sql.workbook_tool import workbook_tool
 

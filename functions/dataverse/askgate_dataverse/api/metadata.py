@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Annotated, Any
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, Field
 
 from askgate.arguments import invalid_arguments
 from askgate.codes import Code
@@ -45,6 +45,7 @@ def guid_in(text: str) -> str | None:
 
 LogicalName = Annotated[str, AfterValidator(as_logical_name)]
 Guid = Annotated[str, AfterValidator(as_guid)]
+RecordId = Annotated[Guid, Field(description="The record's GUID.")]
 
 
 def table_path(table: str) -> str:

@@ -10,13 +10,12 @@ from askgate.paging import Continuation, Page, PageKeys
 from askgate.results import Record, Result, envelope, render_page
 from askgate.tools import Hints, Tool
 from askgate_dataverse.api.history import History, HistoryPosition, time_of
-from askgate_dataverse.api.metadata import LogicalName, entity_set
+from askgate_dataverse.api.metadata import LogicalName, RecordId, entity_set
 from askgate_dataverse.api.presentation import Presenter
 from askgate_dataverse.api.privacy import refuse_masked
 from askgate_dataverse.api.web_api import WebApi
 from askgate_dataverse.system import Call
 from askgate_dataverse.tools.diagnostics import Take
-from askgate_dataverse.tools.records import RecordId
 from askgate_dataverse.tools.tables import TableName
 
 _COLLECTION = "AuditDetailCollection"

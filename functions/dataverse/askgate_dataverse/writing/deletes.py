@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 
-from askgate.arguments import invalid_arguments
+from pydantic import Field
+
+from askgate.arguments import Arguments, invalid_arguments
 from askgate.changes.account import inline_or_linked
 from askgate.changes.previews import previewed
 from askgate.codes import Code
@@ -10,10 +12,13 @@ from askgate.confirmations import Redemption, redeem_confirmation
 from askgate.errors import Refusal, Unauthenticated, UpstreamFailure
 from askgate.results import Document, Result
 from askgate.state.crypto import digest
+from askgate.tools import Hints, Tool
 from askgate_dataverse.api.faults import ServerRefusal, unexpected_reply
+from askgate_dataverse.api.metadata import LogicalName, RecordId
 from askgate_dataverse.api.presentation import Presenter, prefer
 from askgate_dataverse.api.privileges import Privileges
 from askgate_dataverse.api.web_api import Json, WebApi, where_any
+from askgate_dataverse.system import Call
 from askgate_dataverse.tables.address import TableAddress
 from askgate_dataverse.writing.cascades import Reach, reach_of
 from askgate_dataverse.writing.rows import with_partition_advice
@@ -22,18 +27,24 @@ from askgate_dataverse.writing.stored_rows import if_unchanged, is_stale, not_re
 _HOW_TO_CHECK = "Look for the row with query, to see whether it is gone."
 
 
-async def delete_row(
-    api: WebApi, name: str, row_id: str, partition: str | None, confirmation: str | None
-) -> Result:
-    context, subject = api.context, ["delete_record", name, row_id, partition]
+class DeleteArguments(Arguments):
+    table: LogicalName
+    id: RecordId
+    partition_id: str | None = Field(None, description="Elastic tables only.")
+    confirmation: str | None = None
+
+
+async def delete_record(context: Call, given: DeleteArguments) -> Result:
+    api, name, row_id, partition = WebApi(context), given.table, given.id, given.partition_id
+    subject = ["delete_record", name, row_id, partition]
 
     async def write(redemption: Redemption) -> Document:
         deletion = await _Deletion.survey(api, name, row_id, partition)
         deletion.require_as_previewed(redemption.basis)
         return await deletion.carry_out(redemption)
 
-    if confirmation:
-        return await redeem_confirmation(context, subject, confirmation, write, _HOW_TO_CHECK)
+    if given.confirmation:
+        return await redeem_confirmation(context, subject, given.confirmation, write, _HOW_TO_CHECK)
     deletion = await _Deletion.survey(api, name, row_id, partition)
     if deletion.row and deletion.reach.is_nothing:
         return await deletion.carry_out(Redemption(None))
@@ -132,3 +143,14 @@ class _Deletion:
         except (Refusal, Unauthenticated) as error:
             return True if isinstance(error, ServerRefusal) and error.status == 404 else None
         return False if self.table.key in row else None
+
+
+DELETE_RECORD = Tool(
+    name="delete_record",
+    description="Delete one record for good. If others would go too, it only previews, for the "
+    "user to confirm.",
+    hints=Hints(destructive=True),
+    arguments=DeleteArguments,
+    run=delete_record,
+    unlogged=frozenset({"confirmation"}),
+)

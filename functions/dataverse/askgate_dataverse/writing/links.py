@@ -2,14 +2,16 @@
 
 from functools import partial
 
-from askgate.arguments import invalid_arguments
+from askgate.arguments import Arguments, invalid_arguments
 from askgate.auth.dataverse_access import API_PATH
 from askgate.errors import Refusal, Unauthenticated
+from askgate.tools import Hints, Tool
 from askgate_dataverse.api.faults import ServerRefusal, unexpected_reply
-from askgate_dataverse.api.metadata import NAME, table_path
+from askgate_dataverse.api.metadata import NAME, Guid, LogicalName, table_path
 from askgate_dataverse.api.privacy import refuse_masked
 from askgate_dataverse.api.relationships import Relationship, read_relationships
 from askgate_dataverse.api.web_api import Json, WebApi, together
+from askgate_dataverse.system import Call
 from askgate_dataverse.tables.address import TableAddress
 from askgate_dataverse.writing.roles import refuse_granting_link
 from askgate_dataverse.writing.stored_rows import not_read_back
@@ -18,13 +20,19 @@ _ALREADY_LINKED = "0x80040237"
 _MAX_NAMES_SHOWN = 50
 
 
-async def link_rows(
-    api: WebApi, table: str, row_id: str, relationship: str, related_id: str, *, unlink: bool
-) -> Json:
-    given = await TableAddress.read(api, table)
-    way = await _relationship(api, table, relationship)
-    owner, owner_id = given, row_id
-    members, member_id = await TableAddress.read(api, way.table), related_id
+class LinkArguments(Arguments):
+    table: LogicalName
+    id: Guid
+    relationship: str
+    related_id: Guid
+    unlink: bool | None = None
+
+
+async def link_records(context: Call, given: LinkArguments) -> Json:
+    api = WebApi(context)
+    owner, owner_id = await TableAddress.read(api, given.table), given.id
+    way = await _relationship(api, given.table, given.relationship)
+    members, member_id = await TableAddress.read(api, way.table), given.related_id
     if way.kind == "N:1":
         # Rows are added to the collection, which is on the other side.
         owner, owner_id, members, member_id = members, member_id, owner, owner_id
@@ -32,8 +40,8 @@ async def link_rows(
     if not NAME.fullmatch(way.navigation or ""):
         raise unexpected_reply("the relationship's navigation property")
     lookup = way.column and f"_{way.column}_value"
-    refuse_masked(api.context.platform.masker, filter(None, [lookup]), "link rows")
-    if not unlink:
+    refuse_masked(context.platform.masker, filter(None, [lookup]), "link rows")
+    if not given.unlink:
         await refuse_granting_link(api, way.intersect, (owner, owner_id), (members, member_id))
     # Dataverse unlinks an id that names no row without a word.
     _, member = await together(
@@ -43,14 +51,14 @@ async def link_rows(
     parent = member.get(lookup) if lookup else None
     path = f"{owner.row(owner_id)}/{way.navigation}"
     read_back = partial(_read_back, api, way, owner_id, members, member_id)
-    if unlink:
+    if given.unlink:
         # The request would empty the lookup whichever row it points to.
         if lookup and parent != owner_id:
             return await _not_linked(api, members, way, parent)
         await api.delete(f"{path}({member_id})/$ref")
         return await read_back(asked=False)
     if parent != owner_id:
-        url = api.context.system.settings.dataverse_url + API_PATH + members.row(member_id)
+        url = context.system.settings.dataverse_url + API_PATH + members.row(member_id)
         try:
             await api.post(f"{path}/$ref", {"@odata.id": url})
         except ServerRefusal as refusal:
@@ -121,3 +129,12 @@ async def _relationship(api: WebApi, table: str, name: str) -> Relationship:
     refusal = invalid_arguments(f"relationship: {table} has none named '{name}'.")
     refusal.details |= {"relationships": names[:_MAX_NAMES_SHOWN], "relationshipCount": len(names)}
     raise refusal
+
+
+LINK_RECORDS = Tool(
+    "link_records",
+    "Link or unlink two records through an N:N or 1:N relationship from describe_table.",
+    Hints(destructive=True, idempotent=True),
+    LinkArguments,
+    link_records,
+)

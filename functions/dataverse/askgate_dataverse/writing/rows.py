@@ -2,18 +2,23 @@
 
 import secrets
 import time
+from typing import Annotated, Any
 from uuid import UUID
 
-from askgate.arguments import invalid_arguments
+from pydantic import Field
+
+from askgate.arguments import Arguments, invalid_arguments
 from askgate.caveats import Caveat, WarningCode
 from askgate.changes.account import inline_or_linked
 from askgate.changes.attempts import Attempts
 from askgate.codes import Code
 from askgate.errors import Refusal, Unauthenticated, UpstreamFailure
 from askgate.results import Document
+from askgate.tools import Hints, Tool
 from askgate_dataverse.api.faults import ServerRefusal
-from askgate_dataverse.api.metadata import NAME
+from askgate_dataverse.api.metadata import NAME, LogicalName, RecordId
 from askgate_dataverse.api.web_api import Json, WebApi, Written, where_any
+from askgate_dataverse.system import Call
 from askgate_dataverse.tables.address import PARTITION, TableAddress
 from askgate_dataverse.writing.cascades import reassigned_with
 from askgate_dataverse.writing.lookups import explaining_lookups
@@ -46,20 +51,37 @@ _NOT_SAVED = (
     "The columns in notSaved do not hold what was asked, although Dataverse reported success. "
     "A plug-in, a rule or the column's precision may have changed them. Tell the user."
 )
+Data = Annotated[
+    dict[str, Any],
+    Field(description="Values by column. A choice is its label or number, a lookup {table, id}."),
+]
 
 
-async def create_row(api: WebApi, name: str, data: Json, *, allow_duplicate: bool) -> Document:
+class CreateArguments(Arguments):
+    table: LogicalName
+    data: Data
+    allow_duplicate: bool | None = None
+
+
+class UpdateArguments(Arguments):
+    table: LogicalName
+    id: RecordId
+    data: Data
+    allow_duplicate: bool | None = None
+
+
+async def create_record(context: Call, given: CreateArguments) -> Document:
     """askgate chooses the id where it can, so that a repeat finds the row of a lost reply."""
-    check_data(data)
-    write = await _RowWrite.of(api, name, data, creating=True, allow_duplicate=allow_duplicate)
+    check_data(given.data)
+    write = await _RowWrite.of(WebApi(context), given)
     table, body = write.table, write.payload.body
-    attempts = Attempts(api.context, ["create_record", name, data])
+    attempts = Attempts(context, ["create_record", given.table, given.data])
     earlier = attempts.unsettled
     if earlier and earlier.id and await write.read(earlier.id):
         attempts.settle()
         note = "An earlier call, whose outcome was unknown, created this row. No other was made."
         return Document({**await write.read_back(earlier.id), "repeated": True, "note": note})
-    if earlier and not (earlier.id or allow_duplicate):
+    if earlier and not (earlier.id or given.allow_duplicate):
         advice = "Look for the row with query. If it is not there, repeat this with allowDuplicate."
         raise Refusal(Code.OUTCOME_UNKNOWN, earlier.problem, advice, ran=None)
     row_id = _guid_in(body.get(table.key)) or (earlier.id if earlier else "")
@@ -76,19 +98,18 @@ async def create_row(api: WebApi, name: str, data: Json, *, allow_duplicate: boo
     return Document(await write.read_back(created.id))
 
 
-async def update_row(
-    api: WebApi, name: str, row_id: str, data: Json, *, allow_duplicate: bool
-) -> Document:
+async def update_record(context: Call, given: UpdateArguments) -> Document:
+    api, row_id, data = WebApi(context), given.id, given.data
     check_update(data)
-    write = await _RowWrite.of(api, name, data, creating=False, allow_duplicate=allow_duplicate)
+    write = await _RowWrite.of(api, given)
     table = write.table
     if any(key.lower() == table.key and str(data[key]).lower() != row_id for key in data):
         raise invalid_arguments(f"data: {table.key} differs from id.")
     for _ in range(_TRIES):
         row = await write.read(row_id)
-        reach = await reassigned_with(api, name, write.payload, {row_id: row or {}})
+        reach = await reassigned_with(api, table.name, write.payload, {row_id: row or {}})
         # Stored first, since afterwards there is no other copy.
-        old = inline_or_linked(api.context, "oldValues", write.rows.old_values(row)) if row else {}
+        old = inline_or_linked(context, "oldValues", write.rows.old_values(row)) if row else {}
         try:
             await write.send(row_id, write.payload.body, if_unchanged(table, row))
         except ServerRefusal as refusal:
@@ -125,12 +146,11 @@ class _RowWrite:
         self._headers, self._failure = headers, failure
 
     @classmethod
-    async def of(
-        cls, api: WebApi, name: str, data: Json, *, creating: bool, allow_duplicate: bool
-    ) -> "_RowWrite":
+    async def of(cls, api: WebApi, given: CreateArguments | UpdateArguments) -> "_RowWrite":
         """Data in the Web API's own form needs no metadata, and is written even without it."""
-        table = await TableAddress.read(api, name)
-        headers = duplicate_detection(allow_duplicate=allow_duplicate)
+        table, data = await TableAddress.read(api, given.table), given.data
+        headers = duplicate_detection(allow_duplicate=bool(given.allow_duplicate))
+        creating = isinstance(given, CreateArguments)
         try:
             payload = await make_payload(api.within(0.5), table, data, creating=creating)
         except (ServerRefusal, UpstreamFailure) as failure:
@@ -186,3 +206,22 @@ def _guid_in(value: object) -> str:
 def _new_id() -> str:
     """SQL Server sorts a GUID by its last six bytes. With the time there, new rows go last."""
     return str(UUID(f"{secrets.token_hex(10)}{time.time_ns() // 10**6:012x}"))
+
+
+CREATE_RECORD = Tool(
+    name="create_record",
+    description="Create one record and return its id. Read the table with describe_table first.",
+    hints=Hints(),
+    arguments=CreateArguments,
+    run=create_record,
+    unlogged=frozenset({"data"}),
+)
+UPDATE_RECORD = Tool(
+    name="update_record",
+    description="Change the given columns of one existing record. null clears a column. It never "
+    "creates a record.",
+    hints=Hints(destructive=True, idempotent=True),
+    arguments=UpdateArguments,
+    run=update_record,
+    unlogged=frozenset({"data"}),
+)

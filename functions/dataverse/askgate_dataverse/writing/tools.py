@@ -23,7 +23,7 @@ from askgate_dataverse.system import Call, Dataverse
 from askgate_dataverse.writing.actions import run_operation
 from askgate_dataverse.writing.bulk_plan import MAX_ROWS, preview
 from askgate_dataverse.writing.bulk_writer import RowWriter
-from askgate_dataverse.writing.links import link_rows
+from askgate_dataverse.writing.links import LINK_RECORDS
 
 _MAX_LISTED_CHARS = 150
 
@@ -64,21 +64,6 @@ async def _update_records(context: Call, given: BulkUpdateArguments) -> Result:
         return await change_many(context, subject, given.confirmation, writer)
     return Document(
         await preview(context, subject, given.table, given.data, given.ids, given.dataset)
-    )
-
-
-class LinkArguments(Arguments):
-    table: LogicalName
-    id: Guid
-    relationship: str
-    related_id: Guid
-    unlink: bool | None = None
-
-
-async def _link_records(context: Call, given: LinkArguments) -> Result:
-    api, unlink = WebApi(context), bool(given.unlink)
-    return await link_rows(
-        api, given.table, given.id, given.relationship, given.related_id, unlink=unlink
     )
 
 
@@ -128,13 +113,6 @@ UPDATE_RECORDS = Tool(
     BulkUpdateArguments,
     _update_records,
     unlogged=frozenset({"data", "dataset", "confirmation"}),
-)
-LINK_RECORDS = Tool(
-    "link_records",
-    "Link or unlink two records through an N:N or 1:N relationship from describe_table.",
-    Hints(destructive=True, idempotent=True),
-    LinkArguments,
-    _link_records,
 )
 
 

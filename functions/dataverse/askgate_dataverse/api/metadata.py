@@ -15,6 +15,7 @@ from askgate_dataverse.api.faults import INVALID_ARGUMENT, ServerRefusal, unexpe
 from askgate_dataverse.api.web_api import Json, WebApi, together
 
 NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,127}")
+CRM = "Microsoft.Dynamics.CRM."
 CHOICE_TYPES = ("Picklist", "MultiSelectPicklist", "State", "Status")
 LOOKUP_TYPES = ("Lookup", "Customer", "Owner")
 # Values of SourceType.

@@ -32,7 +32,10 @@ class TableAddress:
     @classmethod
     async def read(cls, api: WebApi, table: str) -> Self:
         # Not every server has TableType, and selecting a missing property is an error.
-        found = await read_table(api, table)
+        return cls.of(table, await read_table(api, table))
+
+    @classmethod
+    def of(cls, table: str, found: Json) -> Self:
         entity_set, key = entity_set_of(found), found.get("PrimaryIdAttribute")
         if not isinstance(key, str) or not NAME.fullmatch(key):
             raise unexpected_reply("the table's primary key")

@@ -14,14 +14,15 @@ from askgate.paging import Continuation, Page, PageKeys
 from askgate.results import Result
 from askgate.tools import Hints, Tool
 from askgate_dataverse.api.faults import AGGREGATE_LIMIT, ServerRefusal
-from askgate_dataverse.api.metadata import entity_set_of, read_table, table_type
+from askgate_dataverse.api.metadata import read_table
 from askgate_dataverse.api.presentation import Presenter
 from askgate_dataverse.api.privacy import refuse_masked
 from askgate_dataverse.api.web_api import Json, WebApi, where_any
 from askgate_dataverse.servers import Server
 from askgate_dataverse.system import Call
+from askgate_dataverse.tables.address import TableAddress
 from askgate_dataverse.tables.caveats import VIRTUAL
-from askgate_dataverse.tables.queries.columns import Columns
+from askgate_dataverse.tables.queries.columns import Columns, Query
 from askgate_dataverse.tables.queries.fetch_paging import ALL_BY_SQL, FetchPager
 from askgate_dataverse.tables.queries.fetchxml import FetchQuery
 from askgate_dataverse.tables.queries.local_times import LocalTimes
@@ -84,11 +85,12 @@ async def query(context: Call, arguments: QueryArguments) -> Result:
     if arguments.paging_cookie:
         at = open_cursor(context, question, arguments.paging_cookie, _QueryPosition)
 
-    table = await _table_of(api, checked)
+    definition = await _table_of(api, checked)
+    table = TableAddress.of(definition["LogicalName"], definition)
     columns = await Columns.of(api, table, checked)
     await columns.refuse_masked_lookup_names(checked)
-    await hide_masked_matches(checked, columns, table["LogicalName"])
-    reply, page = await _read(api, table, checked, columns, at.page)
+    await hide_masked_matches(checked, columns)
+    reply, page = await _read(checked, columns, at.page)
     if at.shown and fingerprint(page.identities[: at.shown]) != at.fingerprint:
         raise rows_moved()
     rows = page.rows[at.shown :][: arguments.page_size or at.page.size]
@@ -97,9 +99,9 @@ async def query(context: Call, arguments: QueryArguments) -> Result:
     records = await presenter.present(rows)
     warnings = [
         *_doubts(context, columns.secured_among(checked.names.union(*rows)), presenter, page),
-        *await doubts_about_totals(api, table, checked, columns),
+        *await doubts_about_totals(checked, columns),
         *times.doubts,
-        *([VIRTUAL] if table_type(table) == "Virtual" else []),
+        *([VIRTUAL] if table.type == "Virtual" else []),
     ]
     if isinstance(checked, FetchQuery) and checked.counts_days and not api.server.counts_local_days:
         warnings.append(_DAYS_OF_UTC)
@@ -120,13 +122,11 @@ async def query(context: Call, arguments: QueryArguments) -> Result:
     )
 
 
-async def _read(
-    api: WebApi, table: Json, checked: FetchQuery | ODataQuery, columns: Columns, page: PageRequest
-) -> tuple[Json, ServerPage]:
-    entity_set = entity_set_of(table)
+async def _read(checked: Query, columns: Columns, page: PageRequest) -> tuple[Json, ServerPage]:
+    api, entity_set = columns.api, columns.table.entity_set
     if isinstance(checked, ODataQuery):
         reply = await api.get(entity_set, *checked.request(page))
-        return reply, checked.page_in(reply, page, table["PrimaryIdAttribute"], api.server)
+        return reply, checked.page_in(reply, page, columns.table.key, api.server)
     pager = FetchPager(checked, columns, page, await columns.lookups_with_masked_names(checked))
     try:
         reply = await api.get(entity_set, *pager.request())
@@ -134,11 +134,11 @@ async def _read(
         may_be_our_order = refusal.status == 400 and refusal.server_code != AGGREGATE_LIMIT
         if not (may_be_our_order and pager.has_additions and not page.anchor):
             raise
-        return await _read(api, table, checked, columns, replace(page, as_written=True))
+        return await _read(checked, columns, replace(page, as_written=True))
     return reply, pager.page_in(reply)
 
 
-def _checked(arguments: QueryArguments, server: Server) -> FetchQuery | ODataQuery:
+def _checked(arguments: QueryArguments, server: Server) -> Query:
     if arguments.odata and not arguments.fetch_xml:
         return ODataQuery(arguments.odata)
     if not arguments.fetch_xml or arguments.odata:
@@ -153,20 +153,20 @@ def _checked(arguments: QueryArguments, server: Server) -> FetchQuery | ODataQue
     return checked
 
 
-async def _table_of(api: WebApi, checked: FetchQuery | ODataQuery) -> Json:
+async def _table_of(api: WebApi, checked: Query) -> Json:
     """Only a table is queried. A function or a definition has a name of the same form.
 
     The definition comes whole, since servers differ in which properties tell a virtual table.
     """
     if isinstance(checked, FetchQuery):
         return await read_table(api, checked.table)
-    name, select = checked.entity_set, {"$select": "LogicalName,EntitySetName"}
+    name = checked.entity_set
     if api.server.queries_definitions:
         exact = {"$filter": f"EntitySetName eq {text_literal(name)}"}
         if found := await api.get_all("EntityDefinitions", exact):
             return found[0]
     hint = ""
-    for table in await api.get_all("EntityDefinitions", select):
+    for table in await api.rows("EntityDefinitions", "LogicalName,EntitySetName"):
         if (table.get("EntitySetName") or "").lower() == name.lower():
             return await read_table(api, table["LogicalName"])
         if table["LogicalName"] == name.lower():
@@ -174,12 +174,12 @@ async def _table_of(api: WebApi, checked: FetchQuery | ODataQuery) -> Json:
     raise not_an_entity_set(name, hint)
 
 
-def _total(api: WebApi, table: Json, checked: FetchQuery | ODataQuery, reply: Json) -> Json:
+def _total(api: WebApi, table: TableAddress, checked: Query, reply: Json) -> Json:
     if (total := checked.total(reply)) is None:
         return {}
     stopped = reply.get(f"@{COUNT_STOPPED}")
     if stopped is None and total == _ELASTIC_LIMIT:
-        stopped = table_type(table) != "Standard"
+        stopped = table.type != "Standard"
     if not stopped and total != SERVER_LIMIT:
         return {"totalCount": total}
     note = api.context.advise("Dataverse stopped counting there.", TOTALS_BY_SQL)

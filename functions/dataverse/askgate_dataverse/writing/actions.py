@@ -10,7 +10,7 @@ from askgate.masking import REDACTED, Masker
 from askgate.odata.literals import text_literal
 from askgate.results import Document, Record, Result
 from askgate_dataverse.api.faults import ServerRefusal
-from askgate_dataverse.api.metadata import NAME
+from askgate_dataverse.api.metadata import CRM, NAME
 from askgate_dataverse.api.privacy import is_masked
 from askgate_dataverse.api.web_api import Json, WebApi
 from askgate_dataverse.tables.address import TableAddress
@@ -18,14 +18,13 @@ from askgate_dataverse.writing.lookups import as_reference, is_reference
 from askgate_dataverse.writing.named_rows import NamedRows
 from askgate_dataverse.writing.payloads import refuse_placeholders
 
-_NAMESPACE = "Microsoft.Dynamics.CRM."
 # What a 404 for an unknown URL has as its code, which varies with the release.
 _UNKNOWN_ROUTE_CODES = ("0x80060888", "0x8006088a", "0x0", "")
 # A GUID, a date or a member of an enumeration, which OData writes without quotes.
 _UNQUOTED = re.compile(
     r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
     r"|\d{4}-\d\d-\d\d(T[\d:.]+(Z|[+-]\d\d:\d\d))?"
-    rf"|{re.escape(_NAMESPACE)}\w+'[\w, ]+'",
+    rf"|{re.escape(CRM)}\w+'[\w, ]+'",
     re.ASCII,
 )
 
@@ -42,7 +41,7 @@ async def run_operation(
     if table:
         bound = await TableAddress.read(api, table)
         rows += [bound.row(row_id)] if row_id else []
-        path = f"{bound.row(row_id) if row_id else bound.entity_set}/{_NAMESPACE}{name}"
+        path = f"{bound.row(row_id) if row_id else bound.entity_set}/{CRM}{name}"
     references = {
         key: (await TableAddress.read(api, row.table), row.id)
         for key, value in parameters.items()
@@ -69,7 +68,7 @@ async def _post(
 ) -> Json | None:
     """None if there is no such action. Nothing has run then, and it may be a function."""
     rows = {
-        key: {"@odata.type": _NAMESPACE + table.name, table.key: row_id}
+        key: {"@odata.type": CRM + table.name, table.key: row_id}
         for key, (table, row_id) in references.items()
     }
     try:

@@ -6,11 +6,12 @@ from askgate import clock
 from askgate.codes import Code
 from askgate.errors import NOT_AN_EMPTY_RESULT, Refusal, StateUnavailable, Unauthenticated
 from askgate_dataverse.api.faults import ServerRefusal, unexpected_reply
+from askgate_dataverse.api.metadata import CRM
 from askgate_dataverse.api.web_api import Json, WebApi, where_any
 from askgate_dataverse.authoring.schema.model import Schema
 from askgate_dataverse.authoring.schema.planning import Plan, SchemaWrite, make_plan
 from askgate_dataverse.authoring.schema.publishing import Unpublished
-from askgate_dataverse.authoring.schema.requests import CHOICES, CRM, Edit, Post
+from askgate_dataverse.authoring.schema.requests import CHOICES, Edit, Post
 from askgate_dataverse.authoring.schema.survey import survey
 
 _SECONDS_FOR_A_WRITE = 1.0

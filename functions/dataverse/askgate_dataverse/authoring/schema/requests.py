@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from askgate_dataverse.api.metadata import table_path
+from askgate_dataverse.api.metadata import CRM, table_path
 from askgate_dataverse.api.web_api import Json
 from askgate_dataverse.authoring.schema.model import (
     COLUMN_TYPES,
@@ -18,7 +18,6 @@ from askgate_dataverse.authoring.schema.model import (
     Table,
 )
 
-CRM = "Microsoft.Dynamics.CRM."
 CHOICES = "GlobalOptionSetDefinitions"
 
 _PROPERTIES = {

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from askgate.odata.literals import text_literal
 from askgate_dataverse.api.faults import unexpected_reply
-from askgate_dataverse.api.metadata import column_type, read_columns, read_table, table_path
+from askgate_dataverse.api.metadata import CRM, column_type, read_columns, read_table, table_path
 from askgate_dataverse.api.web_api import Json, WebApi, together
 from askgate_dataverse.authoring.schema.definitions import (
     Environment,
@@ -15,7 +15,7 @@ from askgate_dataverse.authoring.schema.definitions import (
     table_of,
 )
 from askgate_dataverse.authoring.schema.model import Schema
-from askgate_dataverse.authoring.schema.requests import CHOICES, CRM
+from askgate_dataverse.authoring.schema.requests import CHOICES
 
 # Dataverse allows a user 52 requests at once, in all their sessions.
 _TABLES_AT_ONCE = 10

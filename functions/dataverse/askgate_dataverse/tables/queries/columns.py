@@ -9,12 +9,17 @@ from askgate_dataverse.api.metadata import LOOKUP_TYPES, as_logical_name, read_t
 from askgate_dataverse.api.privacy import has_masked_name, is_masked, learn_name_columns, masked_use
 from askgate_dataverse.api.relationships import read_relationships
 from askgate_dataverse.api.web_api import Json, WebApi, if_readable, together
+from askgate_dataverse.tables.address import TableAddress
 from askgate_dataverse.tables.queries.fetch_links import table_of
 from askgate_dataverse.tables.queries.fetchxml import FetchQuery
-from askgate_dataverse.tables.queries.model import Query, plain_name
+from askgate_dataverse.tables.queries.model import plain_name
 from askgate_dataverse.tables.queries.odata import ODataQuery
 
-_PROPERTIES = {"$select": "LogicalName,AttributeType,AttributeOf,IsSecured"}
+# A query's `names` are all its words that may name a column, and `deciding_names` those that do
+# more than select one. `aliases` has the column behind each name that the query makes up.
+Query = FetchQuery | ODataQuery
+
+_PROPERTIES = "LogicalName,AttributeType,AttributeOf,IsSecured"
 # Dataverse allows as many expansions.
 _MOST_REACHED = 15
 
@@ -23,17 +28,18 @@ _MOST_REACHED = 15
 class Columns:
     """The columns of a query's tables, by name. `keys` has the primary keys that are known.
 
-    Every column comes of the tables `in_full`.
+    `table` is the main one. Every column comes of the tables `in_full`.
     """
 
     api: WebApi
+    table: TableAddress
     by_table: dict[str, dict[str, Json]]
     keys: dict[str, str]
     in_full: set[str]
 
     @classmethod
-    async def of(cls, api: WebApi, table: Json, query: FetchQuery | ODataQuery) -> Self:
-        name = table["LogicalName"]
+    async def of(cls, api: WebApi, table: TableAddress, query: Query) -> Self:
+        name = table.name
         linked = sorted(set(query.linked_tables) - {name}) if isinstance(query, FetchQuery) else []
         steps: list[Any] = [
             together(*(_columns_of(api, each) for each in (name, *linked))),
@@ -42,10 +48,10 @@ class Columns:
         lists, found = await together(*steps)
         by_table = dict(zip((name, *linked), lists, strict=True))
         keys = {each: key for each, key in zip(linked, found, strict=True) if key}
-        keys[name] = table["PrimaryIdAttribute"]
+        keys[name] = table.key
         if isinstance(query, FetchQuery):
-            return cls(api, by_table, keys, query.tables_in_full)
-        columns = cls(api, by_table, keys, {name} if query.selects_all() else set())
+            return cls(api, table, by_table, keys, query.tables_in_full)
+        columns = cls(api, table, by_table, keys, {name} if query.selects_all() else set())
         if query.navigates:
             await if_readable(api, partial(columns._follow_navigations, query=query))
         return columns
@@ -123,7 +129,7 @@ class Columns:
 
 
 async def _columns_of(api: WebApi, table: str) -> dict[str, Json]:
-    columns = await api.get_all(f"{table_path(table)}/Attributes", _PROPERTIES)
+    columns = await api.rows(f"{table_path(table)}/Attributes", _PROPERTIES)
     return {column["LogicalName"]: column for column in columns}
 
 

@@ -20,7 +20,7 @@ from askgate.caveats import WarningCode
 from askgate.codes import Code
 from askgate.errors import NOT_AN_EMPTY_RESULT, Refusal
 from askgate_dataverse.api.faults import unexpected_reply
-from askgate_dataverse.api.metadata import LOOKUP_TYPES
+from askgate_dataverse.api.metadata import CRM, LOOKUP_TYPES
 from askgate_dataverse.api.presentation import prefer
 from askgate_dataverse.api.web_api import Json, rows_in
 from askgate_dataverse.tables.queries.columns import Columns
@@ -28,7 +28,6 @@ from askgate_dataverse.tables.queries.fetch_links import Links, is_on, table_of
 from askgate_dataverse.tables.queries.fetchxml import FetchQuery
 from askgate_dataverse.tables.queries.model import (
     COUNT_STOPPED,
-    CRM,
     SERVER_LIMIT,
     PageRequest,
     ServerPage,

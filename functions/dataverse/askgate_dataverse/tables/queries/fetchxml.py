@@ -9,10 +9,10 @@ from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import fromstring
 
 from askgate.arguments import invalid_arguments
+from askgate_dataverse.api.metadata import CRM
 from askgate_dataverse.api.web_api import Json
 from askgate_dataverse.tables.queries.fetch_links import Links, is_on, table_of
 from askgate_dataverse.tables.queries.model import (
-    CRM,
     CURRENCY,
     DEFAULT_PAGE_SIZE,
     SERVER_LIMIT,

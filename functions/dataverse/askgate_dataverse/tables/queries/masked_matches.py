@@ -13,10 +13,9 @@ from askgate.errors import Refusal
 from askgate.masking import REDACTED
 from askgate_dataverse.api.metadata import as_guid, entity_set_of, read_table
 from askgate_dataverse.api.web_api import WebApi, rows_in, together
-from askgate_dataverse.tables.queries.columns import Columns
+from askgate_dataverse.tables.queries.columns import Columns, Query
 from askgate_dataverse.tables.queries.fetchxml import FetchQuery
 from askgate_dataverse.tables.queries.model import SERVER_LIMIT
-from askgate_dataverse.tables.queries.odata import ODataQuery
 from askgate_dataverse.tables.queries.text_tests import (
     PATTERNS,
     TextTest,
@@ -35,7 +34,8 @@ _SHAPES = tuple(
 _MOST_HIDDEN = 100
 
 
-async def hide_masked_matches(query: FetchQuery | ODataQuery, columns: Columns, table: str) -> None:
+async def hide_masked_matches(query: Query, columns: Columns) -> None:
+    table = columns.table.name
     tests = in_fetch(query.fetch) if isinstance(query, FetchQuery) else query.text_tests(table)
     asked = []
     for test in dict.fromkeys(tests):

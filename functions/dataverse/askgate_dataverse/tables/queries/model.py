@@ -2,20 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any
 
 from askgate.arguments import invalid_arguments
 from askgate.caveats import WarningCode
 from askgate.codes import Code
 from askgate.errors import Refusal
 from askgate.state.crypto import digest
+from askgate_dataverse.api.metadata import CRM
 from askgate_dataverse.api.web_api import Json
 
 MAX_ROWS = 500
 DEFAULT_PAGE_SIZE = 50
 # The most rows that the server counts, or puts on a page.
 SERVER_LIMIT = 5_000
-CRM = "Microsoft.Dynamics.CRM."
 COUNT_STOPPED = f"{CRM}totalrecordcountlimitexceeded"
 CURRENCY = "transactioncurrencyid"
 
@@ -61,23 +61,6 @@ class Total:
     column: str
     is_repeated: bool
     currencies: Mapping[str, str]
-
-
-class Query(Protocol):
-    @property
-    def names(self) -> set[str]:
-        """Every word of the query that may name a column."""
-
-    @property
-    def deciding_names(self) -> set[str]:
-        """Those that do more than select a column under its own name."""
-
-    @property
-    def sorted_or_searched(self) -> set[str]: ...
-
-    @property
-    def aliases(self) -> Mapping[str, str]:
-        """The column behind each name that the query makes up."""
 
 
 def fingerprint(identities: Sequence[Any]) -> str:

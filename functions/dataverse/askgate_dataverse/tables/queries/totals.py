@@ -4,12 +4,10 @@ from collections.abc import Mapping
 
 from askgate.advice import Remedy
 from askgate.caveats import Caveat, WarningCode
-from askgate_dataverse.api.metadata import entity_set_of
 from askgate_dataverse.api.web_api import Json, WebApi, if_readable, rows_in, together
-from askgate_dataverse.tables.queries.columns import Columns
+from askgate_dataverse.tables.queries.columns import Columns, Query
 from askgate_dataverse.tables.queries.fetchxml import FetchQuery
 from askgate_dataverse.tables.queries.model import CURRENCY, Total
-from askgate_dataverse.tables.queries.odata import ODataQuery
 
 _EXACT_BY_SQL = Remedy("For the exact figure, use {sql_tool}.")
 _BASE_CURRENCY = "_basecurrencyid_value"
@@ -21,9 +19,8 @@ _AS_STORED = "This server takes their {} without converting them, whatever symbo
 _CHANGED_BY_REPEATS = ("sum", "avg", "count", "countcolumn")
 
 
-async def doubts_about_totals(
-    api: WebApi, table: Json, query: FetchQuery | ODataQuery, columns: Columns
-) -> list[Caveat]:
+async def doubts_about_totals(query: Query, columns: Columns) -> list[Caveat]:
+    api, table = columns.api, columns.table
     doubts: dict[str, WarningCode] = {}
     if isinstance(query, FetchQuery):
         totals = list(query.totals(columns.keys))
@@ -31,7 +28,7 @@ async def doubts_about_totals(
             problem = "Under aggregatelimit, the totals may cover only some of the rows."
             doubts[problem] = WarningCode.LIMIT_REACHED
     else:
-        totals = list(query.totals(table["LogicalName"]))
+        totals = list(query.totals(table.name))
     treatment = _CONVERTED if api.server.converts_totals else _AS_STORED
     foreign: dict[str, bool | None] = {}
     for total in totals:
@@ -48,7 +45,7 @@ async def doubts_about_totals(
         is_own_currency = kind == "Money" and CURRENCY in siblings and f"{name}_base" in siblings
         if is_own_currency and "count" not in total.function:
             if (asked := str(total.currencies)) not in foreign:
-                foreign[asked] = await _has_foreign(api, table, total.currencies)
+                foreign[asked] = await _has_foreign(api, table.entity_set, total.currencies)
             if foreign[asked] is not False:
                 problem = (
                     f"{name} {'has' if foreign[asked] else 'may have'} amounts in a foreign "
@@ -67,12 +64,12 @@ def _type_and_siblings(total: Total, columns: Columns) -> tuple[str | None, Mapp
     return None, {}
 
 
-async def _has_foreign(api: WebApi, table: Json, options: Mapping[str, str]) -> bool | None:
+async def _has_foreign(api: WebApi, entity_set: str, options: Mapping[str, str]) -> bool | None:
     """Whether some row is not in the base currency. A row without a currency has no amount."""
 
     async def look(api: WebApi) -> bool:
         by_currency, organizations = await together(
-            api.get(entity_set_of(table), options),
+            api.get(entity_set, options),
             api.get("organizations", {"$select": _BASE_CURRENCY}),
         )
         used = {v for group in rows_in(by_currency) for key, v in group.items() if "@" not in key}

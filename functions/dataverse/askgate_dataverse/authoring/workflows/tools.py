@@ -1,7 +1,6 @@
 """The four workflow tools. What does the work is imported on first use, to spare the cold start."""
 
-from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Protocol
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
@@ -11,8 +10,12 @@ from askgate.paging import Page, PageKeys
 from askgate.results import Document, Result
 from askgate.tools import READ_ONLY, Hints, Tool
 from askgate_dataverse.api.metadata import LogicalName
-from askgate_dataverse.api.web_api import Json, WebApi
+from askgate_dataverse.api.web_api import WebApi
 from askgate_dataverse.system import Call, Dataverse
+
+if TYPE_CHECKING:
+    from askgate_dataverse.authoring.workflows.storage.microsoft import WorkflowTable
+    from askgate_dataverse.authoring.workflows.storage.xrmverse import AuthoringRoutes
 
 NameOrId = Annotated[
     str, Field(max_length=200, description="The process's exact name, or its id (a GUID).")
@@ -24,22 +27,7 @@ def _kind(value: object) -> object:
     return "businessRule" if word == "businessrule" else word
 
 
-class Processes(Protocol):
-    """What either server does with processes."""
-
-    async def apply(
-        self, yaml: str, solution: str | None, *, activate: bool, dry_run: bool
-    ) -> Mapping[str, Any]: ...
-
-    async def export(self, name_or_id: str, *, as_yaml: bool) -> str: ...
-
-    async def summaries(self, kind: str | None, entity: str | None) -> tuple[list[Json], int]:
-        """The first summaries by name, and how many there are in all."""
-
-    async def set_state(self, name_or_id: str, activated: bool) -> Json: ...
-
-
-def _processes(context: Call) -> Processes:
+def _processes(context: Call) -> "AuthoringRoutes | WorkflowTable":
     if context.system.server.has_own_routes:
         from askgate_dataverse.authoring.workflows.storage.xrmverse import AuthoringRoutes
 

@@ -18,8 +18,12 @@ from askgate_dataverse.authoring.workflows.process.header import (
     header_from_yaml,
     trigger_from_yaml,
 )
-from askgate_dataverse.authoring.workflows.steps import WorkflowStep, steps_from_yaml, steps_xaml
-from askgate_dataverse.authoring.workflows.steps.stages import Stage
+from askgate_dataverse.authoring.workflows.steps.branches import Stage
+from askgate_dataverse.authoring.workflows.steps.step import (
+    WorkflowStep,
+    steps_from_yaml,
+    steps_xaml,
+)
 from askgate_dataverse.authoring.workflows.symbols.catalog import OrganizationFacts
 from askgate_dataverse.authoring.workflows.symbols.contexts import NO_TABLE, Scope, Writing
 from askgate_dataverse.authoring.workflows.symbols.types import REFERENCE

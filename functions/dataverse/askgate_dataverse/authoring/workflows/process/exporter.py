@@ -23,15 +23,14 @@ from askgate_dataverse.authoring.workflows.process.header import (
     header_from_row,
     settings_without_form,
 )
-from askgate_dataverse.authoring.workflows.steps import (
+from askgate_dataverse.authoring.workflows.steps.branches import If, Stage
+from askgate_dataverse.authoring.workflows.steps.endings import SetOutput, Stop
+from askgate_dataverse.authoring.workflows.steps.step import (
     WorkflowStep,
+    given,
     steps_document,
     steps_from_xaml,
 )
-from askgate_dataverse.authoring.workflows.steps.branches import If
-from askgate_dataverse.authoring.workflows.steps.endings import SetOutput, Stop
-from askgate_dataverse.authoring.workflows.steps.stages import Stage
-from askgate_dataverse.authoring.workflows.steps.step import given
 from askgate_dataverse.authoring.workflows.symbols.contexts import Naming, Reading
 from askgate_dataverse.authoring.workflows.xaml import dataflow, markup
 from askgate_dataverse.authoring.workflows.xaml.element import Element, NoForm

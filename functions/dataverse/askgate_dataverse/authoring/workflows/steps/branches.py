@@ -1,4 +1,4 @@
-"""Steps that hold other steps: if and wait."""
+"""Steps that hold other steps: if, wait and stage."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -277,3 +277,35 @@ def _due_at(date: Value, out: Writing) -> tuple[VbExpression, VbExpression]:
     cast = "DirectCast(?, System.DateTime)"
     is_due = VbExpression(f"DateTime.UtcNow >= {cast}.ToUniversalTime()", (moment,))
     return is_due, VbExpression(cast, (moment,))
+
+
+@dataclass(frozen=True)
+class Stage(WorkflowStep):
+    """Gives a heading to some steps, and does not change how they run."""
+
+    word = "stage"
+    mark = "crm:Composite"
+    required = ("steps",)
+    nests = False
+
+    steps: Sequence[WorkflowStep]
+
+    @classmethod
+    def from_yaml(cls, body: Node, scope: Scope) -> WorkflowStep:
+        return cls(steps_from_yaml(body["steps"], scope))
+
+    def xaml(self, out: Writing) -> list[Element]:
+        out.assume("stage:noPersist", out.engine != "background")
+        shown = self.shown(out.begin("Stage"))
+        return [designer.composite(shown, *steps_xaml(self.steps, out), *out.persist())]
+
+    @classmethod
+    def is_marked_by(cls, element: Element) -> bool:
+        return element.tag == cls.mark and element.step_name.startswith("StageStep")
+
+    @classmethod
+    def from_xaml(cls, block: Element, mark: Element, reading: Reading) -> WorkflowStep:
+        return cls(steps_from_xaml(mark, reading))
+
+    def body(self, naming: Naming) -> dict[str, Any]:
+        return {"steps": steps_document(self.steps, naming)}

@@ -75,6 +75,7 @@ class WorkflowTable:
         return (process_id, name) if len(await rows.named(self.api, name)) == 1 else None
 
     async def summaries(self, kind: str | None, entity: str | None) -> tuple[list[Json], int]:
+        """The first summaries by name, and how many there are in all."""
         categories = [CATEGORIES[kind]] if kind else KINDS
         filters = ["(" + " or ".join(f"category eq {one}" for one in categories) + ")"]
         filters += [f"primaryentity eq {text_literal(entity)}"] if entity else []

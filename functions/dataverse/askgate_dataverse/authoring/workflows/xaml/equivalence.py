@@ -142,13 +142,9 @@ def _is_idle(element: Element) -> bool:
 
 def _only_declares(part: Element) -> bool:
     default = part.attributes.get("Default")
+    runs_code = isinstance(default, VbExpression) and not _INERT_DEFAULT.fullmatch(default.form)
     # The label of a stop step repeats its message, whatever that looks like.
-    runs_code = isinstance(default, VbExpression) and part.word("Name") != "stepLabelDescription"
-    if (
-        runs_code
-        and isinstance(default, VbExpression)
-        and not _INERT_DEFAULT.fullmatch(default.form)
-    ):
+    if runs_code and part.word("Name") != "stepLabelDescription":
         return False
     known = part.tag in _DECLARATION_TAGS and set(part.attributes) <= _DECLARATION_ATTRIBUTES
     return known and not part.text

@@ -8,8 +8,8 @@ from typing import Any
 from starlette.responses import JSONResponse, Response
 
 from askgate.server.lambda_http import HttpRequest, LambdaHandler, http_error, lambda_handler
+from askgate.state.bucket import DOWNLOAD_PATH
 from askgate.state.platform import Platform
-from askgate.state.short_links import DOWNLOAD_PATH
 from askgate_oauth.downloads import download
 from askgate_oauth.renewal import Renewals
 from askgate_oauth.server.clients import Clients
@@ -66,7 +66,7 @@ def create_handler(environ: Mapping[str, str]) -> LambdaHandler:
         if not request.path:
             return endpoints.home(request)
         if request.path == DOWNLOAD_PATH:
-            return download(platform.links, request)
+            return download(platform.bucket, request)
         return await _respond(routes, request)
 
     over_http = lambda_handler(settings, respond, "oauth")

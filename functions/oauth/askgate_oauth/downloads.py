@@ -5,8 +5,8 @@ from starlette.responses import Response
 from askgate.errors import StateUnavailable
 from askgate.server.html import html_page
 from askgate.server.lambda_http import HttpRequest, http_error
+from askgate.state.bucket import LINK_SECONDS, Bucket
 from askgate.state.crypto import digest
-from askgate.state.short_links import LINK_SECONDS, ShortLinks
 from askgate.telemetry.logs import logger
 
 _GONE = f"""<h1>This link does not work</h1>
@@ -15,13 +15,13 @@ Ask your AI client for the file again.</p>"""
 _UNAVAILABLE = "<h1>The file cannot be fetched just now</h1><p>Try the link again shortly.</p>"
 
 
-def download(links: ShortLinks, request: HttpRequest) -> Response:
+def download(bucket: Bucket, request: HttpRequest) -> Response:
     if request.http.method not in ("GET", "HEAD"):
         return http_error(405, "method_not_allowed", "Use GET.", allow="GET, HEAD")
     # A link at the end of a sentence often takes the punctuation along.
     link_id = request.http.query_params.get("id", "").strip(" .,;:!)]>*`'\"").lower()
     try:
-        target = links.target(link_id)
+        target = bucket.link_target(link_id)
     except StateUnavailable:
         return html_page("Try again", _UNAVAILABLE, 503)
     outcome = "ok" if target else "not_found"

@@ -23,8 +23,7 @@ _KEEP_ALIVE_SECONDS = 50
 
 
 class Connections:
-    def __init__(self, transport: httpx.AsyncBaseTransport | None) -> None:
-        self._transport = transport
+    def __init__(self) -> None:
         self._slots = asyncio.Semaphore(MAX_CONNECTIONS)
         self._idle = [self._new_client()]
 
@@ -35,14 +34,12 @@ class Connections:
             try:
                 yield client
             except BaseException:
-                if not self._transport:  # A given transport serves the other clients too.
-                    await client.aclose()
+                await client.aclose()
                 raise
             self._idle.append(client)
 
     def _new_client(self) -> httpx.AsyncClient:
         return httpx.AsyncClient(
-            transport=self._transport,
             # All users share the clients, so none may replay one's cookies for the next.
             cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
             headers={"Accept": "application/json", "User-Agent": f"askgate/{__version__}"},

@@ -111,9 +111,9 @@ class Reply:
 class Upstream:
     """One system's connections, kept between invocations. Redirects are never followed."""
 
-    def __init__(self, system: str, transport: httpx.AsyncBaseTransport | None = None) -> None:
+    def __init__(self, system: str) -> None:
         self.system = system
-        self._connections = Connections(transport)
+        self._connections = Connections()
 
     async def send_as_caller(
         self, context: Context[Any], request: Request, deadline: Deadline | None = None

@@ -63,11 +63,10 @@ class UpstreamSignIn:
         authorization, provider = pending.authorization, self._provider(pending.authorization)
 
         step.doing, step.client_redirect = "logging you in", authorization.client_redirect.error_url
-        try:
-            verifier = self.platform.sealer.open(pending.sealed_verifier, _key(state)).decode()
-        except ValueError:
+        verifier = self.platform.sealer.open_text(pending.sealed_verifier, _key(state))
+        if verifier is None:
             problem = "The administrator signed everybody out while you were logging in."
-            raise OauthError("invalid_request", problem) from None
+            raise OauthError("invalid_request", problem)
         login = Login(provider.issuer, f"{request.origin}/callback", state, verifier, pending.nonce)
         upstream_code = await login.code(params, request.deadline)
         try:

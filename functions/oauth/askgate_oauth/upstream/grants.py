@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from askgate import clock
-from askgate.auth.records import GRANT_PREFIX, Grant, grant_id, open_token
+from askgate.auth.records import GRANT_PREFIX, Grant, grant_id
 from askgate.deadline import Deadline
 from askgate.errors import Forbidden, StateUnavailable, Unauthenticated
 from askgate.state.lease import Lease
@@ -159,7 +159,7 @@ class UserGrant:
 
     def _tokens(self, grant: Grant) -> UpstreamTokens | None:
         access, refresh, id_token = (
-            open_token(self.platform.sealer, sealed, self._key)
+            self.platform.sealer.open_text(sealed, self._key)
             for sealed in (
                 grant.sealed_access_token,
                 grant.sealed_refresh_token,

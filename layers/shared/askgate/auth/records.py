@@ -16,7 +16,7 @@ from typing import Self
 import msgspec
 
 from askgate.auth.audiences import Audience
-from askgate.state.crypto import Sealer, digest
+from askgate.state.crypto import digest
 from askgate.state.kept_rows import kept_rows_key
 from askgate.state.store import Stored, Table
 
@@ -176,11 +176,3 @@ class Token:
 
 def grant_id(family: str, upstream: str, user: str) -> str:
     return digest(family, upstream.rstrip("/"), user)[:32]
-
-
-def open_token(sealer: Sealer, sealed: bytes | None, grant_key: str) -> str | None:
-    """One of a grant's upstream tokens. None if it has none, or the stack's key has changed."""
-    try:
-        return sealer.open(sealed, grant_key).decode() if sealed else None
-    except ValueError:
-        return None

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from askgate.auth.audiences import METADATA_PATH, Audience
 from askgate.auth.identity import Credential
-from askgate.auth.records import Connection, Grant, SignInRef, Token, grant_id, open_token
+from askgate.auth.records import Connection, Grant, SignInRef, Token, grant_id
 from askgate.auth.scopes import added_at
 from askgate.context import Caller
 from askgate.deadline import Deadline
@@ -59,7 +59,7 @@ class SignInAuthenticator:
 def signed_in_caller(
     platform: Platform, sign_in: SignInRef, connection: Connection, grant: Grant
 ) -> Caller:
-    access = open_token(platform.sealer, grant.sealed_access_token, sign_in.grant_key)
+    access = platform.sealer.open_text(grant.sealed_access_token, sign_in.grant_key)
     if access is None:
         raise Unauthenticated(_SIGN_IN_AGAIN)
     return Caller(

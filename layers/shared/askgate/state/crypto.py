@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-from functools import lru_cache
 
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
@@ -22,40 +21,36 @@ class Cipher:
     """AES-GCM under one key. A value opens only under the `label` that it was sealed with."""
 
     def __init__(self, key: bytes) -> None:
-        self._cipher = AESGCM(key)
+        self._key = key
+
+    def _aes(self) -> AESGCM:
+        return AESGCM(self._key)
 
     def seal(self, plain: bytes, label: str) -> bytes:
         nonce = os.urandom(_NONCE_BYTES)
-        return nonce + self._cipher.encrypt(nonce, plain, label.encode())
+        return nonce + self._aes().encrypt(nonce, plain, label.encode())
 
     def open(self, sealed: bytes, label: str) -> bytes:
         """Raises ValueError if the value was altered, or sealed under another label or key."""
         try:
-            return self._cipher.decrypt(
-                sealed[:_NONCE_BYTES], sealed[_NONCE_BYTES:], label.encode()
-            )
+            return self._aes().decrypt(sealed[:_NONCE_BYTES], sealed[_NONCE_BYTES:], label.encode())
         except InvalidTag:
             raise ValueError("the sealed value does not open") from None
 
 
-@lru_cache(maxsize=1)
-def _cipher_of(secret: str) -> Cipher:
-    # The secret is generated, long and random, so one hash makes a key of it.
-    return Cipher(hashlib.sha256(secret.encode()).digest())
-
-
-class Sealer:
+class Sealer(Cipher):
     """A `Cipher` under the stack's key. A warm container follows a change of that key."""
 
     def __init__(self, secret_arn: str) -> None:
         self._secret_arn = secret_arn
 
-    @property
-    def _cipher(self) -> Cipher:
-        return _cipher_of(aws.read_secret(self._secret_arn))
+    def _aes(self) -> AESGCM:
+        # The secret is generated, long and random, so one hash makes a key of it.
+        return AESGCM(hashlib.sha256(aws.read_secret(self._secret_arn).encode()).digest())
 
-    def seal(self, plain: bytes, label: str) -> bytes:
-        return self._cipher.seal(plain, label)
-
-    def open(self, sealed: bytes, label: str) -> bytes:
-        return self._cipher.open(sealed, label)
+    def open_text(self, sealed: bytes | None, label: str) -> str | None:
+        """None if there is none, or the stack's key has changed."""
+        try:
+            return self.open(sealed, label).decode() if sealed else None
+        except ValueError:
+            return None

@@ -4,7 +4,6 @@ from askgate.masking import Masker
 from askgate.settings import Settings
 from askgate.state.bucket import Bucket
 from askgate.state.crypto import Sealer
-from askgate.state.short_links import ShortLinks
 from askgate.state.store import Table
 
 
@@ -16,6 +15,5 @@ class Platform:
         self.cache = Table(settings.cache_table)
         self.sign_ins = Table(settings.sign_in_table)
         self.sealer = Sealer(settings.encryption_secret_arn)
-        self.links = ShortLinks(self.cache, self.sealer)
-        self.bucket = Bucket(settings.private_bucket, self.links)
+        self.bucket = Bucket(settings.private_bucket, self.cache, self.sealer)
         self.masker = Masker(settings.redact_patterns, settings.redact_skip)

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from askgate.auth.audiences import Audience
-from askgate.auth.records import Connection, Issued, Token
+from askgate.auth.records import Connection, Issued, SignInRef, Token
 from askgate_oauth.server import rotation
 from askgate_oauth.upstream.grants import GRACE_SECONDS
 from tests.oauth.conftest import TOKEN_ENDPOINT, error_of
@@ -95,7 +95,7 @@ def test_tokens_of_the_last_release_work_on_or_stay_spent(site, client, advance)
     table = site.platform.sign_ins
     spent_token, live_token = (Token.parse(t["refresh_token"], "refresh") for t in (spent, live))
     for key, fields in (
-        (live_token.connection_key, ("generation", "client", "origin", "resource")),
+        (live_token.sign_in.connection_key, ("generation", "client", "origin", "resource")),
         (live_token.key, ()),
     ):
         item = table.get(key, dict).value
@@ -111,7 +111,7 @@ def test_tokens_of_the_last_release_work_on_or_stay_spent(site, client, advance)
 @given(st.lists(st.tuples(st.integers(0, 3), st.sampled_from([0, 7, 20, 400])), max_size=25))
 def test_any_order_of_use_agrees_with_a_model_that_forgets_nothing(uses):
     connection, now = Connection("g", "c", "o", Audience("acumatica")), 1000.0
-    tokens = [(Token("refresh", "g", "c"), Issued())]
+    tokens = [(Token("refresh", SignInRef("g", "c")), Issued())]
     head, children, retired_at, forked_at = None, {0}, {}, {}
     for back, pause in uses:
         now, number = now + pause, max(0, len(tokens) - 1 - back)
@@ -128,4 +128,4 @@ def test_any_order_of_use_agrees_with_a_model_that_forgets_nothing(uses):
         children.add(len(tokens))
         forked_at[len(tokens)] = retired_at.get(number)
         issued = Issued(connection.heads[-1].id, rotation.retired_at(connection, *tokens[number]))
-        tokens.append((Token("refresh", "g", "c"), issued))
+        tokens.append((Token("refresh", SignInRef("g", "c")), issued))

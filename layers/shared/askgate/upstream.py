@@ -8,9 +8,10 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 import httpx
+import msgspec
 
 from askgate import clock, exactjson
 from askgate.codes import Code
@@ -29,6 +30,8 @@ _ESCAPE = re.compile(
     rb"(\\\\|\\ud[89ab][\da-f]{2}\\ud[c-f][\da-f]{2})|\\ud[89a-f][\da-f]{2}", re.IGNORECASE
 )
 _CHECK_BEFORE_REPEATING = "Check whether the change was made before you send it again."
+
+T = TypeVar("T")
 
 
 class UpstreamTimeout(UpstreamFailure):
@@ -87,6 +90,13 @@ class Reply:
             # A text that was cut to its field's length may end in half of a surrogate pair.
             return exactjson.loads(_ESCAPE.sub(lambda each: each[1] or rb"\ufffd", self.body))
         except ValueError:
+            raise self.unusable() from None
+
+    def decoded(self, kind: type[T]) -> T:
+        """The body of a 200 as this type. Not strict, because some send a number as a string."""
+        try:
+            return msgspec.convert(self.json() if self.status == 200 else None, kind, strict=False)
+        except msgspec.ValidationError:
             raise self.unusable() from None
 
     def unusable(self) -> UpstreamFailure:

@@ -9,7 +9,7 @@ from starlette.responses import JSONResponse, Response
 
 from askgate import clock
 from askgate.auth.audiences import Audience
-from askgate.auth.records import Connection, Grant, Issued, Token, ValidToken
+from askgate.auth.records import Connection, Grant, Issued, SignInRef, Token, ValidToken
 from askgate.state.platform import Platform
 from askgate_oauth.pkce import challenge_of
 from askgate_oauth.server import rotation
@@ -47,7 +47,7 @@ class Tokens:
         generation: str,
         seconds: int = CODE_SECONDS,
     ) -> str:
-        code = Token("code", grant_id, connection_id=secrets.token_hex(16))
+        code = Token("code", SignInRef(grant_id, connection_id=secrets.token_hex(16)))
         self.platform.sign_ins.put(code.key, _Code(authorization, generation), seconds)
         return code.text
 
@@ -70,7 +70,7 @@ class Tokens:
         valid = token.validate(self.platform.sign_ins) if token else None
         if token and valid and valid.connection.value.client == client.id:
             step.note(valid.connection.value, valid.grant)
-            self.platform.sign_ins.delete(token.connection_key)
+            self.platform.sign_ins.delete(token.sign_in.connection_key)
             self.platform.cache.delete(valid.grant.kept_rows_key)
         else:
             step.outcome = "unknown_token"
@@ -79,7 +79,7 @@ class Tokens:
     def _redeem_code(self, step: SignInStep, form: Mapping[str, str], client: Client) -> Response:
         table, verifier = self.platform.sign_ins, _required(form, "code_verifier")
         code = _parsed(_required(form, "code"), "code")
-        items = table.read(code.key, code.grant_key)
+        items = table.read(code.key, code.sign_in.grant_key)
         stored = items.get(code.key, _Code)
         if stored is None or stored.value.authorization.client != client.id:
             raise invalid_grant("The code has expired, or is not this client's.")
@@ -91,13 +91,13 @@ class Tokens:
         if form.get("redirect_uri", redirect_uri) != redirect_uri:
             raise invalid_grant("The redirect_uri is not the one that the code was sent to.")
         resource = _narrowed(step, form, authorization.resource)
-        grant = items.value(code.grant_key, Grant)
+        grant = items.value(code.sign_in.grant_key, Grant)
         if grant is None or grant.generation != stored.value.generation:
             raise invalid_grant("This sign-in has ended.")
         step.user = grant.user
         spent = msgspec.structs.replace(stored.value, used=True)
         if stored.value.used or not table.replace(code.key, spent, CODE_SECONDS, stored.revision):
-            table.delete(code.connection_key)
+            table.delete(code.sign_in.connection_key)
             raise invalid_grant("The code was used before, so its tokens have been revoked.")
         connection = Connection(
             grant.generation,
@@ -107,7 +107,7 @@ class Tokens:
             authorization.scopes,
             authorization.withheld,
         )
-        table.put(code.connection_key, connection, IDLE_SECONDS)
+        table.put(code.sign_in.connection_key, connection, IDLE_SECONDS)
         self.clients.keep(client)
         return self._issue(code, connection, grant)
 
@@ -115,8 +115,8 @@ class Tokens:
         token = _parsed(_required(form, "refresh_token"), "refresh")
         valid = self._usable(step, token, client)
         _narrowed(step, form, valid.connection.value.resource)
-        deadline = step.request.deadline
-        grant = await renewed(self.platform, self.providers, token.grant_id, valid.grant, deadline)
+        grant_id, deadline = token.sign_in.grant_id, step.request.deadline
+        grant = await renewed(self.platform, self.providers, grant_id, valid.grant, deadline)
         # Only now, so that a refresh which failed upstream retires nothing.
         connection = self._note_use(step, token, client, valid)
         forked_at = rotation.retired_at(connection, token, valid.issued)
@@ -129,7 +129,7 @@ class Tokens:
         step.note(valid.connection.value, valid.grant)
         if rotation.is_replay(valid.connection.value, token, valid.issued, clock.now()):
             # Two parties hold this sign-in, and there is no telling which of them is the thief.
-            self.platform.sign_ins.delete(token.connection_key)
+            self.platform.sign_ins.delete(token.sign_in.connection_key)
             raise invalid_grant("The refresh token was retired, so this client is signed out.")
         return valid
 
@@ -143,7 +143,7 @@ class Tokens:
             used = rotation.after_use(stored.value, token, valid.issued, clock.now())
             if prolonged and used == stored.value:
                 return used
-            if table.replace(token.connection_key, used, IDLE_SECONDS, stored.revision):
+            if table.replace(token.sign_in.connection_key, used, IDLE_SECONDS, stored.revision):
                 return used
             valid, prolonged = self._usable(step, token, client), True
         raise still_renewing()
@@ -156,8 +156,7 @@ class Tokens:
         seconds = int(min(_MAX_ACCESS_SECONDS, left - min(_MARGIN_SECONDS, left / 4)))
         if seconds < 1:
             raise invalid_grant("The upstream sign-in has expired, and cannot be refreshed.")
-        access = Token("access", parent.grant_id, parent.connection_id)
-        refresh = Token("refresh", parent.grant_id, parent.connection_id)
+        access, refresh = Token("access", parent.sign_in), Token("refresh", parent.sign_in)
         self.platform.sign_ins.put(access.key, Issued(), seconds)
         issued = Issued(connection.heads[-1].id, forked_at)
         self.platform.sign_ins.put(refresh.key, issued, IDLE_SECONDS)

@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
 from urllib.parse import quote_plus, urlencode
 
 import msgspec
@@ -32,8 +31,6 @@ REGISTRATION_FAULTS = (
 _USER_MUST_ACT = ("invalid_grant", "interaction_required", "consent_required", "login_required")
 # Entra ID's, and Okta's.
 _ERROR_NUMBER = re.compile(r"\b(AADSTS\d{4,10}|E0\d{6})\b", re.ASCII)
-
-T = TypeVar("T")
 
 
 class Endpoints(msgspec.Struct, frozen=True):
@@ -111,7 +108,7 @@ class Issuer:
         reply = await self.http.send(request, deadline)
         if 300 <= reply.status < 500 and reply.status not in (408, 429):
             raise self._rejection(reply)
-        given = decoded(reply, _TokenReply)
+        given = reply.decoded(_TokenReply)
         expires_at = asked_at + (given.expires_in or _USUAL_TOKEN_SECONDS)
         # An issuer that does not rotate refresh tokens sends no new one.
         refresh = given.refresh_token or grant.get("refresh_token")
@@ -173,7 +170,7 @@ class Issuer:
         reply = await self.get(f"{self.url}/.well-known/openid-configuration", deadline)
         if 300 <= reply.status < 500 and reply.status != 429:
             raise self._wrong_issuer(f"has no discovery document (HTTP {reply.status})")
-        found = decoded(reply, Endpoints)
+        found = reply.decoded(Endpoints)
         if found.issuer.rstrip("/") != self.url:
             raise self._wrong_issuer(f"calls itself {found.issuer[:200]}")
         urls = found.authorization_endpoint, found.token_endpoint
@@ -193,12 +190,3 @@ def error_number(text: str) -> str:
     """What an administrator can look up in the issuer's documentation, if the text has one."""
     found = _ERROR_NUMBER.search(text)
     return found[0] if found else ""
-
-
-def decoded(reply: Reply, kind: type[T]) -> T:
-    body: Any = reply.json() if reply.status == 200 else None
-    try:
-        # Not strict, because some issuers send `expires_in` as a string.
-        return msgspec.convert(body, kind, strict=False)
-    except msgspec.ValidationError:
-        raise reply.unusable() from None

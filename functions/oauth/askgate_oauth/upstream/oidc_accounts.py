@@ -10,7 +10,7 @@ from askgate.errors import Refusal, Unauthenticated
 from askgate.telemetry.logs import logger
 from askgate_oauth.steps import misconfigured
 from askgate_oauth.upstream.accounts import Account, IdentityEvidence, aliases_in
-from askgate_oauth.upstream.issuer import Issuer, decoded
+from askgate_oauth.upstream.issuer import Issuer
 from askgate_oauth.upstream.issuer_kinds import Quirks
 
 _ALGORITHMS = [f"{family}{bits}" for family in ("RS", "PS", "ES") for bits in (256, 384, 512)]
@@ -83,7 +83,7 @@ class OidcAccounts:
             return {}
         reply = await self.issuer.get(url, deadline, access_token)
         # Some issuers refuse, at userinfo, a token that was made for an API.
-        return {} if reply.status in (401, 403) else decoded(reply, _Claims)
+        return {} if reply.status in (401, 403) else reply.decoded(_Claims)
 
     async def _id_token_claims(self, evidence: IdentityEvidence, deadline: Deadline) -> _Claims:
         id_token = evidence.tokens.id_token
@@ -95,7 +95,7 @@ class OidcAccounts:
         if endpoints.jwks_uri is None:
             raise _untrusted("the issuer publishes no keys")
         # Read each time: it is rare, and a key that was rotated then needs no special case.
-        keys = decoded(await self.issuer.get(endpoints.jwks_uri, deadline), _Claims)
+        keys = (await self.issuer.get(endpoints.jwks_uri, deadline)).decoded(_Claims)
         try:
             claims = jwt.decode(
                 id_token,

@@ -1,6 +1,7 @@
 """Whose Acumatica token this is, and whether the canary inquiry lets that user in."""
 
 from dataclasses import dataclass
+from typing import Any
 from urllib.parse import quote
 
 from askgate.codes import Code
@@ -29,8 +30,8 @@ class AcumaticaAccess:
         reply = await self._get(f"{self.instance_url}/identity/connect/userinfo", token, deadline)
         if reply.status == 403:
             raise Forbidden("Acumatica does not say whose token this is: it needs scope openid.")
-        claims = reply.json() if reply.status == 200 else None
-        if not isinstance(claims, dict) or not isinstance(claims.get("sub"), str):
+        claims = reply.decoded(dict[str, Any])
+        if not isinstance(claims.get("sub"), str):
             raise reply.unusable()
         await self.check_canary(token, deadline)
         # `sub` is login@Tenant, and a login may itself be an email address.
@@ -48,8 +49,7 @@ class AcumaticaAccess:
                 "The administrator must check ACUMATICA_URL and ACUMATICA_TENANT, and that the "
                 "inquiry exists and is exposed via OData.",
             )
-        body = reply.json() if reply.status == 200 else None
-        if not isinstance(body, dict) or "value" not in body:
+        if "value" not in reply.decoded(dict[str, Any]):
             raise reply.unusable()
 
     async def _get(self, url: str, token: str, deadline: Deadline) -> Reply:

@@ -50,7 +50,6 @@ class DataverseAccess:
                 f"Dataverse answered HTTP {reply.status} to WhoAmI.",
                 "The administrator must check that DATAVERSE_URL is the organization's own URL.",
             )
-        body = reply.json() if reply.status == 200 else None
-        if not isinstance(body, dict) or not isinstance(body.get("UserId"), str):
+        if not isinstance(user := reply.decoded(dict[str, Any]).get("UserId"), str):
             raise reply.unusable()
-        return str(body["UserId"]).lower()
+        return user.lower()

@@ -21,7 +21,7 @@ from askgate.state.kept_rows import kept_rows_key
 from askgate.state.store import Stored, Table
 
 GRANT_PREFIX = "grant#"
-_TOKEN = re.compile(r"(access|refresh|code)\.([0-9a-f]{32})\.([0-9a-f]{32})\.([\w-]{43})", re.ASCII)
+_TOKEN = re.compile(r"(access|refresh|code)\.([0-9a-f]{32}\.[0-9a-f]{32})\.([\w-]{43})", re.ASCII)
 
 
 class Grant(msgspec.Struct, frozen=True, kw_only=True):
@@ -134,41 +134,32 @@ class Token:
     """
 
     kind: str
-    grant_id: str
-    connection_id: str
+    sign_in: SignInRef
     secret: str = field(default_factory=lambda: secrets.token_urlsafe(32), repr=False)
 
     @classmethod
     def parse(cls, text: str, *kinds: str) -> Self | None:
         match = _TOKEN.fullmatch(text)
-        return cls(*match.groups()) if match and match[1] in kinds else None
+        return (
+            cls(match[1], SignInRef.parse(match[2]), match[3])
+            if match and match[1] in kinds
+            else None
+        )
 
     @property
     def text(self) -> str:
-        return f"{self.kind}.{self.grant_id}.{self.connection_id}.{self.secret}"
+        return f"{self.kind}.{self.sign_in.text}.{self.secret}"
 
     @property
     def key(self) -> str:
         return f"{self.kind}#{digest(self.text)}"
 
-    @property
-    def sign_in(self) -> SignInRef:
-        return SignInRef(self.grant_id, self.connection_id)
-
-    @property
-    def connection_key(self) -> str:
-        return self.sign_in.connection_key
-
-    @property
-    def grant_key(self) -> str:
-        return self.sign_in.grant_key
-
     def validate(self, table: Table) -> ValidToken | None:
         """What the token points to, unless it has expired or somebody has ended it."""
-        items = table.read(self.key, self.connection_key, self.grant_key)
+        items = table.read(self.key, self.sign_in.connection_key, self.sign_in.grant_key)
         issued = items.value(self.key, Issued)
-        connection = items.get(self.connection_key, Connection)
-        grant = items.value(self.grant_key, Grant)
+        connection = items.get(self.sign_in.connection_key, Connection)
+        grant = items.value(self.sign_in.grant_key, Grant)
         if issued and connection and grant and connection.value.generation == grant.generation:
             return ValidToken(issued, connection, grant)
         return None

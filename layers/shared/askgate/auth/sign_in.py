@@ -50,7 +50,7 @@ class SignInAuthenticator:
         if not (
             connection.origin == credential.origin
             and connection.resource.covers(Audience.at(credential.path))
-            and token.grant_id == grant_id(self.family, self.upstream, grant.user)
+            and token.sign_in.grant_id == grant_id(self.family, self.upstream, grant.user)
         ):
             raise Unauthenticated("This token is for another endpoint. Sign in to this one.")
         return signed_in_caller(self.platform, token.sign_in, connection, grant)

@@ -1,7 +1,6 @@
 """The function, put together: one authorization server for all families."""
 
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -31,12 +30,8 @@ _CORS = {
     "Access-Control-Allow-Origin": "*",
     "Access-Control-Allow-Headers": "Authorization, Content-Type, MCP-Protocol-Version",
 }
-
-
-@dataclass(frozen=True)
-class _Route:
-    step: str
-    run: Callable[[SignInStep], Awaitable[Response]]
+# The step's name in the log, and what runs it.
+_Route = tuple[str, Callable[[SignInStep], Awaitable[Response]]]
 
 
 def create_handler(environ: Mapping[str, str]) -> LambdaHandler:
@@ -48,18 +43,13 @@ def create_handler(environ: Mapping[str, str]) -> LambdaHandler:
     upstream = UpstreamSignIn(platform, families, tokens)
     endpoints = Endpoints(settings)
     consent = Consent(platform.sealer, clients, upstream, endpoints)
-    routes = {
-        _WELL_KNOWN: {
-            "GET": _Route("discovery", partial(discover, families, published.advertised))
-        },
-        "/register": {"POST": _Route("register", clients.register)},
-        "/authorize": {
-            "GET": _Route("authorize", consent.ask),
-            "POST": _Route("consent", consent.answer),
-        },
-        "/callback": {"GET": _Route("callback", upstream.finish)},
-        "/token": {"POST": _Route("token", tokens.exchange)},
-        "/revoke": {"POST": _Route("revoke", tokens.revoke)},
+    routes: dict[str, dict[str, _Route]] = {
+        _WELL_KNOWN: {"GET": ("discovery", partial(discover, families, published.advertised))},
+        "/register": {"POST": ("register", clients.register)},
+        "/authorize": {"GET": ("authorize", consent.ask), "POST": ("consent", consent.answer)},
+        "/callback": {"GET": ("callback", upstream.finish)},
+        "/token": {"POST": ("token", tokens.exchange)},
+        "/revoke": {"POST": ("revoke", tokens.revoke)},
     }
 
     async def respond(request: HttpRequest) -> Response:
@@ -84,11 +74,12 @@ async def _respond(routes: Mapping[str, Mapping[str, _Route]], request: HttpRequ
     if methods is None:
         return http_error(404, "not_found", "There is nothing at this path.")
     for_browser = request.path in _BROWSER_PATHS
-    if route := methods.get(request.http.method):
-        step = SignInStep(route.step, request.trace_id, request=request)
+    if request.http.method in methods:
+        name, run = methods[request.http.method]
+        step = SignInStep(name, request.trace_id, request=request)
         try:
             with audited(step):
-                response = await route.run(step)
+                response = await run(step)
         except OauthError as error:
             response = error_page(step, error) if for_browser else _error_json(error)
     elif request.http.method == "OPTIONS" and not for_browser:

@@ -1,6 +1,7 @@
 """The connector to Stack9's data API, which is called with the caller's own token."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, cast
 
 from askgate import exactjson
@@ -34,7 +35,7 @@ def plan_stack9_query(query: SavedQuery) -> Plan[Queries] | None:
     if template.method == "get":
         if template.has_body:
             (place / "bodyParams").fault("A GET has no body, so these criteria would not apply.")
-        return Plan(_Get(address), variables, False, address.entity, uses)
+        return Plan(partial(_get, address), variables, False, address.entity, uses)
     if template.method != "post" or list(filter(None, address.segments))[1:] != ["search"]:
         (place / "method").fault(
             f"{template.method.upper()} {template.path} may write. A tool can only use a GET, or "
@@ -51,14 +52,9 @@ def plan_stack9_query(query: SavedQuery) -> Plan[Queries] | None:
     return Plan(_SearchRequest(address, body), variables, True, address.entity, uses)
 
 
-@dataclass(frozen=True)
-class _Get:
-    address: Address
-
-    async def __call__(self, context: QueriesContext, call: Call) -> Page:
-        reply = await _send(context, Request("GET", _url(context, self.address, call)))
-        found = read_rows(reply, self.address, unpaged=True)
-        return as_answer(found, self.address, call.variables)
+async def _get(address: Address, context: QueriesContext, call: Call) -> Page:
+    reply = await _send(context, Request("GET", _url(context, address, call)))
+    return as_answer(read_rows(reply, address, unpaged=True), address, call.variables)
 
 
 @dataclass(frozen=True)

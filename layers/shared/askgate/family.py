@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import partial
 from typing import Generic
 
@@ -27,32 +28,26 @@ _BEARER = re.compile(r"\s*bearer +([!-~]+)\s*", re.IGNORECASE | re.ASCII)
 _MAX_LOGGED_CHARS = 300
 
 
+@dataclass
 class Family(Generic[SystemT]):
     """The endpoints of one function, with their system and authenticator.
 
     `endpoints` maps each path that the function serves to what is offered there.
     """
 
-    def __init__(
-        self,
-        name: str,
-        platform: Platform,
-        system: SystemT,
-        authenticator: Authenticator,
-        endpoints: Mapping[str, Endpoint[SystemT]],
-    ) -> None:
-        self._name = name
-        self._platform = platform
-        self._system = system
-        self._authenticator = authenticator
-        self._endpoints = endpoints
-        self._origins = AllowedOrigins(platform.settings)
-        self._servers = {path: build_server(endpoint) for path, endpoint in endpoints.items()}
+    name: str
+    platform: Platform
+    system: SystemT
+    authenticator: Authenticator
+    endpoints: Mapping[str, Endpoint[SystemT]]
+
+    def __post_init__(self) -> None:
+        self._origins = AllowedOrigins(self.platform.settings)
+        self._servers = {path: build_server(each) for path, each in self.endpoints.items()}
 
     def handler(self) -> LambdaHandler:
-        return lambda_handler(
-            self._platform.settings, self._respond, self._name, self._origins.headers
-        )
+        settings = self.platform.settings
+        return lambda_handler(settings, self._respond, self.name, self._origins.headers)
 
     async def _respond(self, request: HttpRequest) -> Response:
         http = request.http
@@ -63,12 +58,12 @@ class Family(Generic[SystemT]):
             return http_error(403, "wrong_origin", problem)
         if http.method == "OPTIONS" and "origin" in http.headers:
             return preflight(request)
-        if request.path not in self._endpoints:
+        if request.path not in self.endpoints:
             if is_from_a_person(request):
                 return no_endpoint_page()
             return http_error(404, "not_found", "There is no MCP endpoint at this path.")
         if is_from_a_person(request):
-            signs_in = bool(self._authenticator.challenge(request.origin, request.path))
+            signs_in = bool(self.authenticator.challenge(request.origin, request.path))
             return connect_page(request, signs_in)
         if http.method != "POST":
             return http_error(405, "method_not_allowed", "Use POST.", allow="POST")
@@ -87,18 +82,18 @@ class Family(Generic[SystemT]):
         if not bearer:
             raise Unauthenticated("Send a token as 'Authorization: Bearer <token>'.")
         credential = Credential(bearer[1], request.origin, request.path)
-        caller = await self._authenticator.authenticate(credential, request.deadline)
-        if not self._endpoints[request.path].admits(caller):
+        caller = await self.authenticator.authenticate(credential, request.deadline)
+        if not self.endpoints[request.path].admits(caller):
             raise Forbidden(f"{caller.user} may not use {request.path}.")
         return Context(
-            system=self._system,
-            platform=self._platform,
-            family=self._name,
+            system=self.system,
+            platform=self.platform,
+            family=self.name,
             path=request.path,
             caller=caller,
             deadline=request.deadline,
             trace_id=request.trace_id,
-            recover=partial(self._authenticator.recover, credential),
+            recover=partial(self.authenticator.recover, credential),
             origin=request.origin,
         )
 
@@ -106,7 +101,7 @@ class Family(Generic[SystemT]):
         self._log_turned_away(request, "unauthenticated", str(error))
         # VS Code wants the URL as it was typed. The host and the path are both checked by now.
         http = request.http
-        challenge = self._authenticator.challenge(request.typed_origin, http.scope["path"])
+        challenge = self.authenticator.challenge(request.typed_origin, http.scope["path"])
         fields = {"realm": "askgate", **challenge}
         if "authorization" in http.headers:
             fields["error"] = "invalid_token"
@@ -120,7 +115,7 @@ class Family(Generic[SystemT]):
         count_upstream_trouble(outcome)
         logger.info(
             "turned_away",
-            family=self._name,
+            family=self.name,
             endpoint=request.path[:_MAX_LOGGED_CHARS],
             origin=origin,
             outcome=outcome,

@@ -25,11 +25,13 @@ _MOST_FRESH_SECONDS = 24 * 3600
 _GLOBAL_UNICAST = ip_network("2000::/3")
 
 
-class DocumentUnavailable(OauthError):
-    """A failure that says nothing about the document, so that an earlier copy may stand in."""
-
+class DocumentFault(OauthError):
     def __init__(self, fault: str) -> None:
         super().__init__("invalid_client", f"The client's metadata document {fault}.")
+
+
+class DocumentUnavailable(DocumentFault):
+    """A failure that says nothing about the document, so that an earlier copy may stand in."""
 
 
 async def resolve(host: str, port: int) -> list[str]:
@@ -74,17 +76,17 @@ def _checked_url(client_id: str) -> httpx.URL:
         url = httpx.URL(client_id)
         plain = PLAIN_URI.fullmatch(client_id) and url.host and not url.userinfo
     except (httpx.InvalidURL, UnicodeError):
-        raise _unusable(problem) from None
+        raise DocumentFault(problem) from None
     dotted = {".", ".."} & set(unquote(client_id).split("/"))
     if not plain or dotted or url.scheme != "https" or url.path == "/" or (url.port or 0) > 65535:
-        raise _unusable(problem)
+        raise DocumentFault(problem)
     return url
 
 
 async def _public_address(url: httpx.URL) -> str:
     addresses = await resolve(url.raw_host.decode(), url.port or 443)
     if not addresses or not all(map(_is_public, addresses)):
-        raise _unusable("is not at a public address")
+        raise DocumentFault("is not at a public address")
     # Outside a VPC, Lambda has no IPv6.
     return min(addresses, key=lambda address: ":" in address)
 
@@ -110,7 +112,7 @@ async def _download(url: httpx.URL, address: str) -> tuple[bytes, str]:
         client.stream("GET", url.copy_with(host=address), headers=headers, extensions=tls) as reply,
     ):
         if reply.status_code != 200:
-            failure = _unusable if reply.status_code in (404, 410) else DocumentUnavailable
+            failure = DocumentFault if reply.status_code in (404, 410) else DocumentUnavailable
             raise failure(f"answered with HTTP {reply.status_code}")
         if reply.headers.get("content-encoding", "identity") != "identity":
             raise DocumentUnavailable("came compressed")
@@ -120,7 +122,3 @@ async def _download(url: httpx.URL, address: str) -> tuple[bytes, str]:
             if len(body) > MAX_METADATA_BYTES:
                 break
     return body, reply.headers.get("cache-control", "")
-
-
-def _unusable(fault: str) -> OauthError:
-    return OauthError("invalid_client", f"The client's metadata document {fault}.")

@@ -39,10 +39,8 @@ class UpstreamSignIn:
 
     async def start(self, step: SignInStep, authorization: Authorization) -> Response:
         request, provider = step.request, self._provider(authorization)
-        step.doing, step.client_redirect = (
-            "finding the login page",
-            authorization.client_redirect.error_url,
-        )
+        step.doing = "finding the login page"
+        step.client_redirect = authorization.client_redirect.error_url
         login = Login(provider.issuer, f"{request.origin}/callback")
         link = await login.link(provider.scopes, provider.authorize_params, request.deadline)
         if step.is_from_command_line:

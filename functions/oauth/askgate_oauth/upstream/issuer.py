@@ -127,11 +127,8 @@ class Issuer:
         return self.secret().strip()
 
     def _token_request(self, endpoints: Endpoints, grant: Mapping[str, str]) -> Request:
-        headers, form = (
-            {"Content-Type": "application/x-www-form-urlencoded"},
-            {**grant, **self.token_params},
-        )
-        secret = self._secret()
+        headers = {"Content-Type": "application/x-www-form-urlencoded"}
+        form, secret = {**grant, **self.token_params}, self._secret()
         if secret == _PUBLIC_CLIENT:
             form["client_id"] = self.client_id
         elif "client_secret_post" in endpoints.token_endpoint_auth_methods_supported:

@@ -7,7 +7,6 @@ or a connector is checked only when a tool needs it.
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from difflib import get_close_matches
 from typing import Any
 
 from askgate.names import nearest
@@ -136,7 +135,7 @@ class Library:
                 (here / "name").fault(f"Another tool here is named {entry.name}.")
             names.add(entry.name)
             if entry.key not in self._queries:
-                near = get_close_matches(entry.key.lower(), self._queries, n=1)
+                near = nearest(entry.key, self._queries)
                 (here / "key").fault(
                     f'No readable query in queries/ or query-library/ has the key "{entry.key}".'
                     + (f' Is it "{near[0]}"?' if near else "")

@@ -24,10 +24,8 @@ def add_about(book: Any, title: str, pages: Sequence[Page]) -> None:
     about.set_column(0, 0, _LABEL_WIDTH)
     about.set_column(1, 1, _TEXT_WIDTH)
     wrapped = {"text_wrap": True, "valign": "top", "num_format": "@"}
-    plain, warning = (
-        book.add_format(wrapped),
-        book.add_format({**wrapped, "bg_color": WARNING_FILL}),
-    )
+    plain = book.add_format(wrapped)
+    warning = book.add_format({**wrapped, "bg_color": WARNING_FILL})
     label = book.add_format({**wrapped, "bold": True})
     subtitle = book.add_format({"bold": True, "font_size": 12, "bottom": 1})
     about.write_string(

@@ -110,7 +110,7 @@ class ColumnCells:
 
     def _needed(self, number: Decimal) -> int:
         """The decimals that show all of an exact number, and three digits of a rounded one."""
-        needed = len(format(number, "f").partition(".")[2].rstrip("0"))
+        needed = _decimals_in(number)
         return min(needed, max(2, 2 - number.adjusted())) if self._is_rounded else needed
 
     def _length(self, value: Any) -> int:
@@ -128,13 +128,9 @@ class ColumnCells:
         decimals = self._decimals
         if len(text.partition(".")[2]) > decimals:
             decimals = max(decimals, self._needed(number))
+        look = self._format(style, _pattern(self.is_figure, decimals), self.is_figure)
         # The library writes 16 digits, which of a float would include its error.
-        page.write_number(
-            row,
-            column,
-            number,
-            self._format(style, _pattern(self.is_figure, decimals), self.is_figure),
-        )
+        page.write_number(row, column, number, look)
 
     def _write_moment(self, page: Any, row: int, column: int, text: str, style: Style) -> None:
         """The library would write 1900-01-01, which systems use for "never", as a time of day."""
@@ -160,16 +156,19 @@ class ColumnCells:
 
 def _has_fractions_of_cents(amounts: Sequence[Decimal]) -> bool:
     """As converted amounts have. Prices are small, and some currencies have three decimals."""
-    decimals = (format(each, "f").partition(".")[2].rstrip("0") for each in amounts)
-    return any(abs(each) >= 1000 for each in amounts) and any(len(each) > 3 for each in decimals)
+    is_large = any(abs(each) >= 1000 for each in amounts)
+    return is_large and any(_decimals_in(each) > 3 for each in amounts)
+
+
+def _decimals_in(number: Decimal) -> int:
+    return len(format(number, "f").partition(".")[2].rstrip("0"))
 
 
 @cache
 def _pattern(is_figure: bool, decimals: int) -> str:
     """A label may be a year or an id, which takes no separators."""
-    return ("#,##0" if is_figure else "0") + f".{'0' * min(decimals, _MAX_DECIMALS)}" * bool(
-        decimals
-    )
+    whole = "#,##0" if is_figure else "0"
+    return f"{whole}.{'0' * min(decimals, _MAX_DECIMALS)}" if decimals else whole
 
 
 def excel_holds(number: Decimal) -> bool:

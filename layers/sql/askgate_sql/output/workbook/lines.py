@@ -54,10 +54,9 @@ class Lines:
 
     def totals(self) -> list[Line]:
         if self.has_sections:
-            keys = filter(
-                None, [*(each.total for each in self._layout.sections), self._layout.closing]
-            )
-            return [line for key in keys for line in self._of(self._totals, key, "", Style.TOTAL)]
+            keys = [*(each.total for each in self._layout.sections), self._layout.closing]
+            totals = (self._of(self._totals, key, "", Style.TOTAL) for key in keys if key)
+            return list(chain(*totals))
         parts = (self._total(each, "Subtotal", Style.SUBTOTAL) for each in self._subtotals)
         wholes = (self._total(each, self._label, Style.TOTAL) for each in self._totals)
         return list(chain(*parts, *wholes))
@@ -76,10 +75,8 @@ class Lines:
                 yield from ((Style.ROW, [each[name] for name in self.columns]) for each in records)
                 own = [each for each in self._subtotals if each[by] == value]
                 yield from self._of(own, section.total, "Subtotal", Style.SUBTOTAL)
-            label, style = (
-                f"Total {section.heading.lower()}",
-                Style.TOTAL if closing else Style.CLOSING,
-            )
+            label = f"Total {section.heading.lower()}"
+            style = Style.TOTAL if closing else Style.CLOSING
             yield from self._of(self._totals, section.total, label, style)
             yield Style.GAP, ()
         if closing:

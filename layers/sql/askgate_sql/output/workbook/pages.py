@@ -72,9 +72,9 @@ class Page:
             scope += " The SQL on the sheet About may narrow it further."
         if len(scope) > _MAX_SCOPE_CHARS:
             scope = f"{scope[:_MAX_SCOPE_CHARS]}… The sheet About has the rest."
-        caveats = list(sheet.caveats()) + [f"Warning: {self.long_numbers}"] * bool(
-            self.long_numbers
-        )
+        caveats = list(sheet.caveats())
+        if self.long_numbers:
+            caveats.append(f"Warning: {self.long_numbers}")
         # The text takes enough columns to be read, also beyond a narrow table.
         ends = list(accumulate([*self._widths, *[_DEFAULT_WIDTH] * _TEXT_WIDTH]))
         last = next(place for place, end in enumerate(ends) if place and end >= _TEXT_WIDTH)
@@ -95,10 +95,8 @@ class Page:
         return len(texts) + 1
 
     def _write_headings(self, row: int) -> None:
-        page, look = (
-            self._page,
-            {"bold": True, "bottom": 1, "bg_color": "#EEF1F5", "num_format": "@"},
-        )
+        page = self._page
+        look = {"bold": True, "bottom": 1, "bg_color": "#EEF1F5", "num_format": "@"}
         # The indent keeps a heading clear of its filter's button.
         left, right = map(self._book.add_format, (look, {**look, "align": "right", "indent": 2}))
         for place, (column, text) in enumerate(zip(self._columns, self._headings, strict=True)):
@@ -126,10 +124,12 @@ class Page:
             for name, value in pairs
             if type(value) in (Decimal, int) and not excel_holds(Decimal(value))
         }
+        if not names:
+            return ""
         return (
             f"Some numbers in {', '.join(names)} have more digits than Excel holds. They are text, "
             "which SUM leaves out."
-        ) * bool(names)
+        )
 
 
 def height_of(text: str, width: float) -> float:

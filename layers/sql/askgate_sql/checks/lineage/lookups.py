@@ -22,7 +22,9 @@ def unmatched(value: Value, source: Relation, is_count: bool = False) -> Iterato
         if not partner.table and not any(Trait.RATED in term.traits for term in value.terms):
             continue
         others = [link for link in links if partner.alias not in _ends(link)]
-        sides = {_reached(end, others) for link in links for end in _ends(link)}
+        # Only a side that is linked to the partner can look for it.
+        near = {end for link in links if partner.alias in _ends(link) for end in _ends(link)}
+        sides = {_reached(end, others) for end in near}
         for side in sorted(sides - {frozenset([partner.alias])}, key=sorted):
             if use := _unmatched(value, source, is_count, partner, side):
                 yield use
@@ -119,7 +121,7 @@ def _ends(link: Test) -> set[str]:
 
 
 def _reached(alias: str, links: Sequence[Test]) -> frozenset[str]:
-    reached = {alias}
-    for _ in links:
-        reached.update(*(_ends(link) for link in links if _ends(link) & reached))
+    reached, ends = {alias}, list(map(_ends, links))
+    while further := set().union(*(each for each in ends if each & reached)) - reached:
+        reached |= further
     return frozenset(reached)

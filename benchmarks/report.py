@@ -27,11 +27,12 @@ class Figure:
 def compared(measure, ours, baseline, at_most=None, plus_seconds=0):
     """From the seconds of paired rounds. The target is judged on the figures as printed.
 
-    The spread is the middle half of the rounds' own ratios.
+    The ratio is the median of the rounds' own ratios, and the spread their middle half. A machine's
+    speed drifts, so the two median times may be of rounds that cannot be compared.
     """
     own, other = _milliseconds(ours), _milliseconds(baseline)
-    ratio = round(own / other, 2)
     ratios = [a / b for a, b in zip(ours, baseline, strict=True)]
+    ratio = round(median(ratios), 2)
     times, spread = (f"{own:,} ms", f"{other:,} ms"), ""
     if len(ratios) > 1:
         low, _, high = quantiles(ratios, method="inclusive")

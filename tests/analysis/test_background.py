@@ -9,6 +9,7 @@ from starlette.responses import JSONResponse
 
 from askgate_sql.scans import background, worker
 from askgate_sql.scans.kept_rows import KeptRows
+from askgate_sql.snapshots.store import StoredFile
 from tests.analysis.asking import add_numbers, ask, refused
 from tests.analysis.scanning import TOTALS, run_workers, step, totals
 from tests.support.acumatica import ANALYZE, CLEAR, RUN
@@ -61,6 +62,16 @@ def test_a_scan_outlasts_a_worker_and_a_token_with_no_further_call(
     assert [(e["user"], e["outcome"]) for e in log if e["message"] == "background_scan"] == [
         ("ana", "ok")
     ]
+
+
+def test_a_worker_fetches_a_scans_file_once_for_all_its_turns(stack, waiting, monkeypatch):
+    fetched, download = [], StoredFile.download
+    monkeypatch.setattr(StoredFile, "download", lambda *each: fetched.append(download(*each)))
+
+    run_workers(stack)
+
+    assert len(fetched) == 1
+    assert step(*waiting)["results"] == totals(2000)
 
 
 def test_a_background_scan_serves_follow_ups_on_other_columns(erp, wire, stack, sign_in, clock):

@@ -1,6 +1,5 @@
 """Which rows a question may take from another: never stale ones unasked, and each read once."""
 
-import time
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
@@ -10,13 +9,10 @@ import pytest
 
 from askgate.state.crypto import digest
 from askgate_sql.scans import page_sizer, reader
-from askgate_sql.scans.background import is_being_read
 from askgate_sql.scans.kept_rows import KeptRows
-from askgate_sql.scans.scan import Job, Scan
 from askgate_sql.scans.supply import Supply
 from askgate_sql.session import Session
 from askgate_sql.snapshots import datasets
-from askgate_sql.snapshots.snapshot import Tally
 from tests.analysis.asking import add_numbers, ask, refused, rows
 from tests.analysis.scanning import TOTALS, run_workers, step, totals
 from tests.support.acumatica import ANALYZE, CLEAR, LIST
@@ -73,16 +69,6 @@ def test_a_running_scan_of_rows_that_the_user_no_longer_sees_is_not_joined(
     clock.advance(60)
 
     assert step(ana, **HOUR)["results"] == totals(10)
-
-
-def test_a_worker_that_joins_many_parts_has_longer_before_a_call_takes_over():
-    def is_left_to_it(size_bytes):
-        scan = Scan(None, 0, 0, tally=Tally(size_bytes=size_bytes), job=Job("", ""))
-        scan.saved_at = time.time() - 300
-        return is_being_read(scan, {scan.id: scan})
-
-    assert is_left_to_it(reader.MAX_BYTES)
-    assert not is_left_to_it(1_000_000)
 
 
 def test_tables_of_different_ages_are_warned_of_until_they_are_read_together(erp, analyst, advance):

@@ -1,8 +1,8 @@
-"""A snapshot's file: how it is typed, joined from parts, sealed, and gone after the call."""
+"""A snapshot's file: how it is typed, grown, sealed, and gone after the call."""
 
 import os
 import tempfile
-from contextlib import ExitStack, closing, suppress
+from contextlib import closing, suppress
 from decimal import Decimal
 from pathlib import Path
 from types import SimpleNamespace
@@ -15,9 +15,10 @@ from askgate.errors import StateUnavailable
 from askgate_sql import session
 from askgate_sql.engine import open_files
 from askgate_sql.engine.containment import lock_database, open_database
+from askgate_sql.engine.table import stored_columns
 from askgate_sql.snapshots import builder, store
 from askgate_sql.snapshots.builder import Builder
-from askgate_sql.snapshots.files import as_sent, new_file, values_of
+from askgate_sql.snapshots.files import as_sent, attached, connect, new_file, values_of
 from tests.analysis.asking import add_numbers, ask, refused, rows
 from tests.analysis.engine import LIMITS, in_this_process, run, table
 
@@ -36,18 +37,18 @@ from tests.analysis.engine import LIMITS, in_this_process, run, table
         ),
     ],
 )
-def test_parts_of_different_types_are_joined_without_a_changed_value(
-    monkeypatch, kind, parts, sql_type, expected
+@pytest.mark.parametrize("is_copied", [False, True])
+def test_a_file_grows_by_values_of_other_types_without_a_changed_value(
+    monkeypatch, is_copied, kind, parts, sql_type, expected
 ):
     monkeypatch.setattr(builder, "_PIECE_BYTES", 1)
     schema, _ = table({"V": kind}, [])
-    with ExitStack() as files:
-        whole = files.enter_context(closing(Builder(schema, ["V"])))
+    with new_file() as grown, closing(Builder(schema, ["V"])) as copy:
         for values in parts:
-            part = files.enter_context(closing(Builder(schema, ["V"])))
-            part.add({"V": msgspec.json.encode(values)})
-            whole.append(part.finish())
-        found = values_of(whole.finish(), as_sent("V", sql_type), 0, 9)
+            with closing(Builder(schema, ["V"], None if is_copied else grown)) as part:
+                part.add({"V": msgspec.json.encode(values)})
+                copy.append(part.finish())
+        found = values_of(copy.finish() if is_copied else grown, as_sent("V", sql_type), 0, 9)
 
     assert found == (expected or [value and Decimal(value) for part in parts for value in part])
 
@@ -80,6 +81,38 @@ def test_a_file_of_many_blocks_comes_back_whole_or_not_at_all(stack, monkeypatch
         blocks[first], blocks[second] = blocks[second], blocks[first]
         with pytest.raises(StateUnavailable):
             stored.download(copy)
+
+
+def test_a_file_that_has_grown_sends_only_the_blocks_that_changed(stack, monkeypatch):
+    monkeypatch.setattr(store, "BLOCK_BYTES", 10)
+    blocks, sent, earlier = {}, [], b""
+    bucket = SimpleNamespace(put=blocks.__setitem__, get=blocks.get)
+    with new_file() as file:
+        for place, piece in ((0, os.urandom(205)), (205, os.urandom(20)), (51, b"edited")):
+            file.seek(place)
+            file.write(piece)
+            stored = store.StoredFile(bucket, key := store.new_key())
+            stored.upload(file, grown_from=earlier)
+            sent, earlier = [*sent, len(blocks) - sum(sent)], key
+            with new_file() as copy:
+                stored.download(copy)
+                assert (copy.seek(0), copy.read()) == (file.seek(0), file.read())
+
+    assert sent == [21, 4, 2]
+
+
+@pytest.mark.parametrize(
+    ("later", "offset"), [("2026-03-01T00:00:00Z", 60), ("2026-03-01T09:00:00Z", None)]
+)
+def test_a_file_that_grows_remembers_whether_all_were_midnights(later, offset):
+    schema, _ = table({"Due": "datetime"}, [])
+    with new_file() as file, closing(connect()) as database:
+        for value in ("2026-01-05T00:00:00+01:00", later, "2026-04-01T00:00:00Z"):
+            with closing(Builder(schema, ["Due"], file)) as part:
+                part.add({"Due": msgspec.json.encode([value])})
+                part.finish()
+        with attached(database, file) as catalog:
+            assert stored_columns(database, catalog)["Due"].midnight_offset == offset
 
 
 def test_the_way_to_snapshots_leads_to_no_other_file(database, tmp_path):

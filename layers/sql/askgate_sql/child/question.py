@@ -79,6 +79,8 @@ class Question:
         self.tables = {
             name: Table(statement.database, name, shape.schema) for name, shape in shapes.items()
         }
+        for table in self.tables.values():
+            table.create(table.columns)
         self._read: dict[str, list[str]] = {}
         collation.follow_system(statement.database, self.tables)
 
@@ -169,7 +171,8 @@ class Question:
         origins = dict(zip(names, done.origins, strict=True))
         # The checks read the SQL as it was written, without what makes it exact.
         try:
-            plan = done.plan if self._is_compiled else self._statement.plan()
+            is_as_written = self._is_compiled or self._fallback is self._statement
+            plan = done.plan if is_as_written else self._statement.plan()
         except duckdb.BinderException:  # A product has too many decimals, and ran with floats.
             plan = done.plan
         uses = self._uses(plan)
@@ -186,7 +189,7 @@ class Question:
             date_ranges=self._by_column(self._ranges),
             null_counts=self._by_column(lambda table: table.null_counts(self._read[table.name])),
             warnings=[*catalogue.warnings(evidence), *unknown, *self._cautions(done)],
-            uses_zone=bool(cuts) or shows_times or zones.reads_clock(self._statement),
+            uses_zone=bool(cuts) or shows_times or uses.reads_clock,
             note=note_on_unknown_labels(evidence),
         )
         dataset = Dataset(origins, self.tables)

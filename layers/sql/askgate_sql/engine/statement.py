@@ -57,11 +57,11 @@ class Statement:
             raise invalid_sql(problem, "Write the values in the SQL.")
         return cls(database, tree, {name: arguments[name] for name in named}, sql, time_zone)
 
-    @property
+    @cached_property
     def has_star(self) -> bool:
         return any(part.form == "STAR" for part in self.tree.parts())
 
-    @property
+    @cached_property
     def names_its_columns(self) -> bool:
         """Whether the SQL means the same without the columns that it does not read."""
         return not any(part.counts_columns for part in self.tree.parts())

@@ -75,7 +75,7 @@ class StoredColumn:
 
 
 class Table:
-    """A table that is empty until `attach`. `columns` and `types` are keyed by the names in SQL.
+    """A table that DuckDB has after `create` or `attach`. Its mappings take the names in SQL.
 
     `conditions` are the filters by which the SQL narrows it. `scales` has the decimals of each
     number, and `cut_dates` the date columns that came with times of day.
@@ -92,19 +92,18 @@ class Table:
         self.cut_dates: list[str] = []
         self.scales: dict[str, int] = {}
         self._held = list(self.columns)
-        self.take_as_dates(())
+        self.taken_as_dates = set[str]()
+        self.types = {name: sql_type(column.declared) for name, column in self.columns.items()}
 
     @classmethod
     def of_rows(cls, database: duckdb.DuckDBPyConnection, name: str, sql: str) -> "Table":
         """The rows of a SELECT of numbers, flags, dates and text."""
-        made = quoted(f"{name}:new")
-        database.execute(f"CREATE TABLE {made} AS {sql}")
-        types = {row[0]: row[1] for row in database.execute(f"DESCRIBE {made}").fetchall()}
+        database.execute(f"CREATE OR REPLACE TABLE {quoted(name)} AS {sql}")
+        types = {row[0]: row[1] for row in database.execute(f"DESCRIBE {quoted(name)}").fetchall()}
         kinds = {
             column: _KINDS.get(t.partition("(")[0], Kind.STRING) for column, t in types.items()
         }
         table = cls(database, name, Schema(tuple(map(Column, kinds, kinds.values()))))
-        database.execute(f"DROP TABLE {table.sql}; ALTER TABLE {made} RENAME TO {table.sql}")
         table.types = types
         return table
 
@@ -157,7 +156,7 @@ class Table:
             execute(f"INSERT INTO {self.sql} BY NAME SELECT {held} FROM {source}; DETACH {catalog}")
         else:
             (searched,) = self.one("SELECT current_setting('search_path')")
-            execute(f"DROP TABLE {self.sql}; ALTER TABLE {source} RENAME TO {self.sql}")
+            execute(f"DROP TABLE IF EXISTS {self.sql}; ALTER TABLE {source} RENAME TO {self.sql}")
             execute(f"SET search_path = '{searched or 'memory.main'},{catalog}.main'")
         for name in self._held:
             if self.columns[name].declared.kind in LEAST_SCALES:

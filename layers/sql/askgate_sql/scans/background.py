@@ -20,8 +20,6 @@ from askgate_sql.settings import sql_settings
 MAX_SCANS_PER_USER = MAX_TABLES
 # A worker saves a scan at least this often, even while it waits for the rate limit.
 _SILENCE_SECONDS = 150
-# But it is silent while it joins a scan's parts. The smallest function does so at least this fast.
-_JOINED_BYTES_PER_SECOND = 4_000_000
 # After so many, the calls that come with the cursor read on, and wait for no further worker.
 _MAX_SILENT_WORKERS = 2
 
@@ -55,8 +53,7 @@ def running_jobs(manifest: Manifest) -> list[Scan]:
 def is_being_read(scan: Scan, manifest: Manifest) -> bool:
     jobs = running_jobs(manifest) if scan.job else []
     silence = clock.now() - max((each.saved_at for each in jobs), default=0)
-    joining = max((each.tally.size_bytes for each in jobs), default=0) / _JOINED_BYTES_PER_SECOND
-    return scan.is_held or silence < _SILENCE_SECONDS + joining
+    return scan.is_held or silence < _SILENCE_SECONDS
 
 
 def hand_over(context: Context[Any], kept: KeptRows, specs: Mapping[str, TableSpec]) -> bool:

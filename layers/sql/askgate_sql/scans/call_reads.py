@@ -67,21 +67,22 @@ class CallReads:
             self._kept.change(lambda manifest: _release(manifest, held))
 
     async def _read(self, reader: ScanReader) -> IO[bytes] | None:
-        scan = reader.scan
-        while scan.tally.has_ended or self._goes_on(reader):
-            if not scan.tally.has_ended:
-                if not await self._read_page(reader):
-                    break
-                continue
-            try:
-                async with asyncio.timeout(self._deadline.remaining if scan.tally.parts else None):
-                    if file := await reader.whole():
-                        return file
-            except TimeoutError:
-                if not (self._pages_read or background.can_hand_over(self._context, scan)):
-                    raise  # It had the whole call, so another would end the same way.
-                break
+        if not (self._goes_on(reader) and await self._resume(reader)):
+            return None
+        while self._goes_on(reader) and await self._read_page(reader):
+            if reader.scan.tally.has_ended and (file := await reader.whole()):
+                return file
         return None
+
+    async def _resume(self, reader: ScanReader) -> bool:
+        try:
+            async with asyncio.timeout(self._deadline.remaining):
+                await reader.resume()
+        except TimeoutError:
+            if not (self._pages_read or background.can_hand_over(self._context, reader.scan)):
+                raise  # It had the whole call, so another would end the same way.
+            return False
+        return True
 
     def _goes_on(self, reader: ScanReader) -> bool:
         seconds = self._deadline.remaining

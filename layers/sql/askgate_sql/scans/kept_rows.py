@@ -33,7 +33,7 @@ class KeptRows:
     @property
     def _label(self) -> str:
         """A manifest in another format does not open under this, and so counts as empty."""
-        return f"{self.key}#snapshots"
+        return f"{self.key}#scans"
 
     def manifest(self) -> Manifest:
         return self._read()[0]
@@ -101,7 +101,7 @@ def _packed_to_fit(manifest: Manifest) -> bytes:
     """Past a limit, the scans that are quickest to repeat go first."""
 
     def worth(scan: Scan) -> tuple[bool, bool, bool, float]:
-        is_recent = bool(scan.tally.parts) and clock.now() - scan.saved_at < _RECENT_SECONDS
+        is_recent = bool(scan.tally.key) and clock.now() - scan.saved_at < _RECENT_SECONDS
         is_joined = any(each in manifest and manifest[each].is_running for each in scan.joined_with)
         question = filter(None, map(manifest.get, [scan.id, *scan.joined_with]))
         seconds = sum(each.tally.seconds for each in question)

@@ -1,8 +1,9 @@
 """Moving a scan on, page by page. A call and a worker both read through this."""
 
 import asyncio
+import gc
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import IO
 
 import msgspec
@@ -39,65 +40,57 @@ _OVERSIZE = 3
 
 
 class ScanReader:
-    """Reads for one scan. The rows that it adds become one part, and at the end the parts one."""
+    """Reads for one scan, whose file grows with each page.
 
-    def __init__(self, bucket: Bucket, table: TableSource, scan: Scan) -> None:
-        self._bucket, self._table = bucket, table
-        self._part: Builder | None = None
+    `file` is a copy of what the scan has stored, if one is at hand. The reader closes it.
+    """
+
+    def __init__(
+        self, bucket: Bucket, table: TableSource, scan: Scan, file: IO[bytes] | None = None
+    ) -> None:
+        self._bucket, self._table, self._file = bucket, table, file
+        self._builder: Builder | None = None
+        self._grown_from = b""
         self.scan = scan
         self.pages_read = 0
 
+    async def resume(self) -> None:
+        """Fetch the rows that were read before. Call it before the first page."""
+        if (key := self.scan.tally.key) and not self._file:
+            with ExitStack() as on_failure:
+                file = on_failure.enter_context(new_file())
+                await asyncio.to_thread(StoredFile(self._bucket, key).download, file)
+                on_failure.pop_all()
+            self._file = file
+
     async def read_page(self, size: int, deadline: Deadline, planned_seconds: float) -> None:
-        scan, plan, tally = self.scan, self.scan.plan, self.scan.tally
-        source = self._table.with_filter(reparse(plan.filter, self._table.schema.kinds))
-        is_first, before = tally.after is None, deadline.remaining
-        if is_first:
-            tally.started_at = clock.now()
-        with self._recovering(size):
-            batch = await source.read(plan.columns, tally.after, size, deadline)
-            seconds = before - deadline.remaining
-            # A system that ignores the filter counts the rows that do not match too.
-            total = None if tally.left_out or batch.left_out else batch.total
-            is_in_doubt = is_first and batch.next and total is None and not batch.left_out
-            if max(tally.rows + batch.row_count, total or 0) > MAX_ROWS or (
-                is_in_doubt and await source.has_more_than(MAX_ROWS, deadline)
-            ):
-                raise too_much(f"More than {MAX_ROWS:,} rows match")
-            if scan.keep_seconds:
-                scan.keys.observe(batch, source.schema.filterable_keys, tally.rows)
-            self.pages_read += 1
-            await self._take(batch, seconds, planned_seconds)
+        # A page's many objects form no cycle, and looking for one would add a sixth to its time.
+        gc.disable()
+        try:
+            with self._recovering(size):
+                await self._read_page(size, deadline, planned_seconds)
+        finally:
+            gc.enable()
 
     async def whole(self) -> IO[bytes] | None:
-        """The snapshot's file, once the last page is read. None if the scan had to start over."""
-        tally = self.scan.tally
+        """The file with every row that was read. None if the scan had to start over."""
         with self._recovering():
-            file = await self._typed()
-            if not tally.parts:
-                return file
-            whole = Builder(self._table.schema, self.scan.plan.columns)
-            try:
-                for key in tally.parts:
-                    with new_file() as part:
-                        await asyncio.to_thread(StoredFile(self._bucket, key).download, part)
-                        await whole.run(whole.append, part)
-                await whole.run(whole.append, file)
-                file = await whole.run(whole.finish)
-            except BaseException:
-                whole.close()
-                raise
-            self.close()
-            self._part, tally.parts = whole, []
-            return file
-        return None
+            if self._builder:
+                await self._builder.run(self._builder.finish)
+                assert self._builder.rows == self.scan.tally.rows
+        return self._file
 
     async def store(self) -> None:
         """After this the scan names all that was read, and may be saved."""
-        with self._recovering():
-            if self._part:
-                file, key = await self._typed(), new_key()
-                await asyncio.to_thread(StoredFile(self._bucket, key).upload, file)
-                self.scan.tally.parts.append(key)
+        if self._builder and (file := await self.whole()):
+            stored = StoredFile(self._bucket, key := new_key())
+            await asyncio.to_thread(stored.upload, file, grown_from=self._grown_from)
+            self.scan.tally.key = key
+
+    def give_up_file(self) -> IO[bytes] | None:
+        """After `store`, its copy of the file, for a later reader."""
+        file, self._file = self._file, None
+        return file
 
     def ask_for_less(self, refusal: Refusal) -> bool:
         """Start over without something that askgate added, if that may be the cause."""
@@ -113,19 +106,31 @@ class ScanReader:
         return True
 
     def close(self) -> None:
-        if self._part:
-            self._part.close()
-        self._part = None
+        if self._builder:
+            self._builder.close()
+        if self._file:
+            self._file.close()
+        self._builder, self._file, self._grown_from = None, None, b""
 
-    @property
-    def _builder(self) -> Builder:
-        self._part = self._part or Builder(self._table.schema, self.scan.plan.columns)
-        return self._part
-
-    async def _typed(self) -> IO[bytes]:
-        builder = self._builder
-        await builder.run(builder.finish)
-        return builder.file
+    async def _read_page(self, size: int, deadline: Deadline, planned_seconds: float) -> None:
+        scan, plan, tally = self.scan, self.scan.plan, self.scan.tally
+        source = self._table.with_filter(reparse(plan.filter, self._table.schema.kinds))
+        is_first, before = tally.after is None, deadline.remaining
+        if is_first:
+            tally.started_at = clock.now()
+        batch = await source.read(plan.columns, tally.after, size, deadline)
+        seconds = before - deadline.remaining
+        # A system that ignores the filter counts the rows that do not match too.
+        total = None if tally.left_out or batch.left_out else batch.total
+        is_in_doubt = is_first and batch.next and total is None and not batch.left_out
+        if max(tally.rows + batch.row_count, total or 0) > MAX_ROWS or (
+            is_in_doubt and await source.has_more_than(MAX_ROWS, deadline)
+        ):
+            raise too_much(f"More than {MAX_ROWS:,} rows match")
+        if scan.keep_seconds:
+            scan.keys.observe(batch, source.schema.filterable_keys, tally.rows)
+        self.pages_read += 1
+        await self._take(batch, seconds, planned_seconds)
 
     async def _take(self, batch: Batch, seconds: float, planned_seconds: float) -> None:
         plan, tally = self.scan.plan, self.scan.tally
@@ -151,6 +156,10 @@ class ScanReader:
         elif tally.size_bytes > MAX_BYTES:
             raise too_much(f"The columns that the SQL reads hold more than {MAX_BYTES:,} bytes")
         else:
+            if not self._builder:
+                self._file = self._file or new_file()
+                self._builder = Builder(self._table.schema, plan.columns, self._file)
+                self._grown_from, tally.key = tally.key, b""
             # The page is typed while the next one is fetched.
             await self._builder.start(self._builder.add, arrays)
 

@@ -89,8 +89,8 @@ class Scan(msgspec.Struct):
 
     @property
     def is_finished(self) -> bool:
-        """Whether its rows are stored as one snapshot."""
-        return self.tally.has_ended and len(self.tally.parts) == 1 and not self.refusal
+        """Whether its rows are all read and stored."""
+        return self.tally.has_ended and bool(self.tally.key) and not self.refusal
 
     @property
     def is_running(self) -> bool:

@@ -3,6 +3,7 @@
 import asyncio
 import secrets
 from collections.abc import Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -60,6 +61,9 @@ class Supply:
         self._kept = KeptRows(context.platform, context.kept_rows_key)
         self._reads = CallReads(context, self._kept, files, context.deadline.share(_READING_SHARE))
         self._waiting = context.deadline.share(_WAITING_SHARE)
+        # One file at a time, so that memory does not grow with the number of tables.
+        self._downloads = ThreadPoolExecutor(1)
+        files.callback(self._downloads.shutdown, wait=False, cancel_futures=True)
         self._has_waited = False
         self._ids = dict(resumed)
         self.scans: dict[str, Scan] = {}
@@ -77,10 +81,18 @@ class Supply:
         return sum(scan.tally.seconds for scan in own if scan.tally.has_ended)
 
     async def ensure(self, needs: Mapping[str, TableRequest]) -> dict[str, Snapshot] | Progress:
-        snapshots = {}
+        manifest = self._kept.manifest() if self._max_age else {}
+        # Kept rows are fetched while the later tables are checked.
+        fetching, snapshots = {}, {}
         for name, need in needs.items():
             with naming_table(name):
-                if snapshot := await self._kept_rows(name, need) or await self._scan(name, need):
+                if (scan := await self._reuse(name, need, manifest)) and scan.is_finished:
+                    fetching[name] = self._start_download(scan)
+        for name, need in needs.items():
+            with naming_table(name):
+                download = fetching.get(name)
+                kept = download and await self._kept_rows(name, need, download)
+                if snapshot := kept or await self._scan(name, need):
                     snapshots[name] = snapshot
         return snapshots if len(snapshots) == len(needs) else await self.suspend()
 
@@ -101,19 +113,21 @@ class Supply:
             if spent:
                 self._kept.drop(spent)
 
-    async def _kept_rows(self, name: str, need: TableRequest) -> Snapshot | None:
-        """None too if the rows that will do are still being read. `_scan` then waits for those."""
-        if not self._max_age or name in self._resumed:
+    async def _reuse(self, name: str, need: TableRequest, manifest: Manifest) -> Scan | None:
+        """Another question's scan that will do. If it is still running, `_scan` waits for it."""
+        if name in self._resumed:
             return None
-        manifest = self._kept.manifest()
         scan = need.kept_scan(manifest, self._max_age, self.keep_seconds)
         scan = scan or need.running_scan(manifest, self._max_age)
         if scan is None or not await self._is_still_visible(need, scan):
             return None
         self.scans[name], self._ids[name] = scan, (scan.id, True)
-        if scan.is_running:
-            return None
-        if not (snapshot := await self._snapshot(name, need, await self._download(scan))):
+        return scan
+
+    async def _kept_rows(
+        self, name: str, need: TableRequest, download: Future[IO[bytes]]
+    ) -> Snapshot | None:
+        if not (snapshot := await self._snapshot(name, need, await asyncio.wrap_future(download))):
             del self.scans[name], self._ids[name]
         return snapshot
 
@@ -189,17 +203,21 @@ class Supply:
         try:
             await need.source.check_access(deadline)
             async with asyncio.timeout(deadline.remaining):
-                return await self._download(scan)
+                return await asyncio.wrap_future(self._start_download(scan))
         except (UpstreamTimeout, TimeoutError):
             if not self.was_busy:
                 raise
             return None
 
-    async def _download(self, scan: Scan) -> IO[bytes]:
+    def _start_download(self, scan: Scan) -> Future[IO[bytes]]:
         file = self._files.enter_context(new_file())
-        (key,) = scan.tally.parts
-        await asyncio.to_thread(StoredFile(self._context.platform.bucket, key).download, file)
-        return file
+        stored = StoredFile(self._context.platform.bucket, scan.tally.key)
+
+        def download() -> IO[bytes]:
+            stored.download(file)
+            return file
+
+        return self._downloads.submit(download)
 
     async def _snapshot(self, name: str, need: TableRequest, file: IO[bytes]) -> Snapshot | None:
         """None if the scan is wider, and only the system could tell which rows are meant."""

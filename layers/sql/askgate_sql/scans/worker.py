@@ -8,7 +8,7 @@ import asyncio
 from collections.abc import Callable, Mapping
 from contextlib import closing
 from dataclasses import dataclass
-from typing import Any, Generic
+from typing import IO, Any, Generic
 
 from askgate import clock, exactjson
 from askgate.advice import NARROW_FILTER
@@ -76,25 +76,29 @@ class ScanWorker(Generic[SystemT]):
     async def _serve(self, kept: KeptRows, invocation: Deadline) -> bool:
         """Returns whether work is left for another invocation."""
         lease = await _lease_unless_served(kept)
+        # Each scan's stored file by its key, so that its next turn need not fetch it.
+        at_hand: dict[bytes, IO[bytes]] = {}
         try:
             while lease and (scans := running_jobs(kept.manifest())):
                 if invocation.remaining < 2 * _LEASE_SECONDS:
                     return True
-                pause = await self._take_turn(kept, _next_in_turn(scans))
+                for key in at_hand.keys() - {scan.tally.key for scan in scans}:
+                    at_hand.pop(key).close()
+                with closing(_Turn(self, _next_in_turn(scans), at_hand, new_trace_id())) as turn:
+                    pause = await self._take_turn(kept, turn)
                 self._flush()
                 lease = lease.extended(_LEASE_SECONDS + pause)
                 await clock.sleep(pause)
             return False
         finally:
+            for file in at_hand.values():
+                file.close()
             if lease:
                 lease.release()
 
-    async def _take_turn(self, kept: KeptRows, scan: Scan) -> float:
+    async def _take_turn(self, kept: KeptRows, turn: "_Turn[SystemT]") -> float:
         """Returns the seconds to wait before the next one."""
-        with closing(_Turn(self, scan, new_trace_id())) as turn:
-            return await self._work(kept, scan, turn)
-
-    async def _work(self, kept: KeptRows, scan: Scan, turn: "_Turn[SystemT]") -> float:
+        scan = turn.scan
         assert scan.job is not None
         job, trace_id, rows_before, pause = scan.job, turn.trace_id, scan.tally.rows, 0
         try:
@@ -140,6 +144,7 @@ class _Turn(Generic[SystemT]):
 
     worker: ScanWorker[SystemT]
     scan: Scan
+    at_hand: dict[bytes, IO[bytes]]
     trace_id: str
     caller: Caller | None = None
     reader: ScanReader | None = None
@@ -155,11 +160,12 @@ class _Turn(Generic[SystemT]):
         if table.identity != scan.plan.table:
             problem = f"The table's columns changed while it was being read. {NOT_AN_EMPTY_RESULT}"
             raise Refusal(Code.ROWS_CHANGED, problem, "Start again without a cursor.")
-        reader = self.reader = ScanReader(self.worker.platform.bucket, table, scan)
+        file = self.at_hand.pop(scan.tally.key, None)
+        reader = self.reader = ScanReader(self.worker.platform.bucket, table, scan, file)
+        await reader.resume()
         while True:
-            if not scan.tally.has_ended:
-                await self._read_page(reader, context.deadline)
-            if (scan.tally.has_ended and await reader.whole()) or not turn.remaining:
+            await self._read_page(reader, context.deadline)
+            if scan.tally.has_ended or not turn.remaining:
                 return
             context.caller = await self._sign_in(context.deadline)
 
@@ -167,6 +173,8 @@ class _Turn(Generic[SystemT]):
         try:
             if self.reader and not self.scan.refusal:
                 await self.reader.store()
+                if file := self.reader.give_up_file():
+                    self.at_hand[self.scan.tally.key] = file
         except StateUnavailable:
             raise
         except Refusal as refusal:  # The last page could not be typed.

@@ -1,13 +1,12 @@
 """Typing rows into a snapshot's file, a few at a time."""
 
 import asyncio
+import os
 import re
-import secrets
 from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from pathlib import Path
+from contextlib import ExitStack, closing
 from sys import maxsize
-from tempfile import TemporaryDirectory
 from typing import IO, Any, TypeVar
 
 from askgate.odata.matching import verdicts
@@ -15,7 +14,7 @@ from askgate.odata.tree import Condition, columns_of
 from askgate.odata.types import Kind
 from askgate.tables.schema import Schema
 from askgate_sql.engine import table as tables
-from askgate_sql.engine.quoting import literal, quoted
+from askgate_sql.engine.quoting import quoted
 from askgate_sql.engine.table import LEAST_SCALES, StoredColumn, Table
 from askgate_sql.snapshots import files, json_arrays
 from askgate_sql.snapshots.files import ROWS, refusing
@@ -32,32 +31,34 @@ T = TypeVar("T")
 class Builder:
     """One snapshot in the making. After `finish`, its `file` is ready until `close`.
 
+    A `file` that it is given stays open, and may already hold a snapshot, which then grows.
     A column is widened as far as its values need, so that typing changes none of them.
     """
 
-    def __init__(self, schema: Schema, columns: Collection[str]) -> None:
-        self._thread = ThreadPoolExecutor(1)
+    def __init__(
+        self, schema: Schema, columns: Collection[str], file: IO[bytes] | None = None
+    ) -> None:
+        self._thread, self._opened = ThreadPoolExecutor(1), ExitStack()
         self._last: Future[Any] | None = None
-        self._database, self._catalog = files.connect(), f"new{secrets.token_hex(8)}"
-        # DuckDB needs a folder for its log, which holds no rows in this mode.
-        self._named_in = files.folder_for_names()
-        self._folder = TemporaryDirectory(dir=self._named_in)
-        path = Path(self._folder.name, "snapshot")
-        self._database.execute(
-            f"ATTACH {literal(path)} AS {self._catalog} "
-            f"(RECOVERY_MODE no_wal_writes, BLOCK_SIZE 65536); USE {self._catalog}"
-        )
-        self.file: IO[bytes] = path.open("rb")
-        if not self._named_in:
-            path.unlink()
+        self.file = file or self._opened.enter_context(files.new_file())
+        has_rows = self.file.seek(0, os.SEEK_END) > 0
+        self._database = self._opened.enter_context(closing(files.connect()))
+        self._writing = self._opened.enter_context(ExitStack())
+        catalog = self._writing.enter_context(files.writing(self._database, self.file))
         self._table = table = Table(self._database, tables.STORED_TABLE, schema)
         self._names = {c.declared.name: name for name, c in table.columns.items()}
         self._held = [name for source, name in self._names.items() if source in columns]
-        table.create(self._held)
         # The date-times that were all midnights so far, with the offsets that they came in.
         self._midnights = {n: set[int]() for n in self._held if table.types[n] == "TIMESTAMPTZ"}
         self.rows = self._waiting_bytes = 0
         self._is_finished = self._is_closing = False
+        if has_rows:
+            for name, stored in tables.stored_columns(self._database, catalog).items():
+                table.types[name] = stored.type
+                self._widen(name, stored)
+            (self.rows,) = table.one(f"SELECT count(*) FROM {ROWS}")
+        else:
+            table.create(self._held)
 
     async def start(self, step: Callable[..., T], *arguments: object) -> Future[T]:
         """Run one of its methods in its own thread, once the one before has ended."""
@@ -117,13 +118,12 @@ class Builder:
             return self.file
         names, offsets = list(self._midnights), [max(o or [0]) for o in self._midnights.values()]
         self._database.execute(
-            f"CREATE TABLE {quoted(tables.OFFSETS_TABLE)} AS "
+            f"CREATE OR REPLACE TABLE {quoted(tables.OFFSETS_TABLE)} AS "
             "SELECT unnest(?::VARCHAR[]), unnest(?::INTEGER[])",
             [names, offsets],
         )
-        self._database.execute(f"CHECKPOINT; USE memory; DETACH {self._catalog}")
-        if not self._named_in:
-            self._folder.cleanup()
+        self._database.execute("CHECKPOINT")
+        self._writing.close()
         self._is_finished = True
         return self.file
 
@@ -131,10 +131,7 @@ class Builder:
         self._is_closing = True
         self._database.interrupt()
         self._thread.shutdown(cancel_futures=True)
-        self._database.execute(f"USE memory; DETACH DATABASE IF EXISTS {self._catalog}")
-        self._database.close()
-        self.file.close()
-        self._folder.cleanup()
+        self._opened.close()
 
     def _admitted(self, name: str, array: bytes) -> str:
         table, kind = self._table, self._table.columns[name].declared.kind

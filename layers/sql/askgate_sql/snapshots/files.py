@@ -5,6 +5,7 @@ On Linux no file has a name. So its rows leave the disk when it is closed or the
 
 import errno
 import os
+import secrets
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from functools import cache
@@ -28,6 +29,8 @@ from askgate_sql.settings import function_megabytes
 ROWS = quoted(STORED_TABLE)
 UNFIT = (duckdb.ConversionException, duckdb.InvalidInputException)
 _LEAST_MEGABYTES = 128
+# The smallest blocks in which DuckDB compresses wide decimals, as every amount is.
+_BLOCK_BYTES = 131_072
 _AS_SENT = {
     "DATE": "{}::VARCHAR",
     "TIMESTAMP": "replace({}::VARCHAR, ' ', 'T')",
@@ -35,16 +38,10 @@ _AS_SENT = {
 }
 
 
-def folder_for_names() -> Path | None:
-    """None where files need no name."""
+def new_file() -> IO[bytes]:
     if open_files.NAMED_IN:
         open_files.NAMED_IN.mkdir(mode=0o700, exist_ok=True)
-    return open_files.NAMED_IN
-
-
-def new_file() -> IO[bytes]:
-    if named_in := folder_for_names():
-        return NamedTemporaryFile(dir=named_in)
+        return NamedTemporaryFile(dir=open_files.NAMED_IN)
     # While its folder exists, DuckDB follows a descriptor's link to a name that the file lacks.
     with TemporaryDirectory() as folder:
         return TemporaryFile(dir=folder)
@@ -82,6 +79,35 @@ def attached(database: duckdb.DuckDBPyConnection, file: IO[bytes]) -> Iterator[s
             yield catalog
         finally:
             database.execute(f"DETACH {catalog}")
+
+
+@contextmanager
+def writing(database: duckdb.DuckDBPyConnection, file: IO[bytes]) -> Iterator[str]:
+    """Makes the file's catalog the current one, and gives its name. The file may be empty."""
+    if not file.seek(0, os.SEEK_END):
+        file.write(_empty_database())
+        file.flush()
+    # DuckDB needs a folder for its log, which holds no rows in this mode.
+    with TemporaryDirectory() as folder:
+        catalog, link = f"new{secrets.token_hex(8)}", Path(folder, "snapshot")
+        link.symlink_to(open_files.path_of(file.fileno()))
+        database.execute(
+            f"ATTACH {literal(link)} AS {catalog} (RECOVERY_MODE no_wal_writes); USE {catalog}"
+        )
+        try:
+            yield catalog
+        finally:
+            database.execute(f"USE memory; DETACH {catalog}")
+
+
+@cache
+def _empty_database() -> bytes:
+    with TemporaryDirectory() as folder, closing(connect()) as database:
+        catalog, path = f"new{secrets.token_hex(8)}", Path(folder, "empty")
+        database.execute(
+            f"ATTACH {literal(path)} AS {catalog} (BLOCK_SIZE {_BLOCK_BYTES}); DETACH {catalog}"
+        )
+        return path.read_bytes()
 
 
 def values_of(file: IO[bytes], expression: str, start: int, count: int) -> list[Any]:

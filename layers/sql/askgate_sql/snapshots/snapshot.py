@@ -12,15 +12,15 @@ from askgate.odata.tree import Condition
 class Tally(msgspec.Struct):
     """What a read has found so far, as the sum of its `Batch`es.
 
-    `after` is the source's position. `parts` are the keys of the stored files that hold the rows,
-    in order. `seconds` is the time that the system took.
+    `after` is the source's position. `key` opens the stored file with all the rows so far, and is
+    empty while some are not stored. `seconds` is the time that the system took.
     """
 
     started_at: float = msgspec.field(default_factory=clock.now)
     read_until: float = msgspec.field(default_factory=clock.now)
     after: bytes | None = None
     has_ended: bool = False
-    parts: list[bytes] = []
+    key: bytes = b""
     rows: int = 0
     total: int | None = None
     left_out: int = 0

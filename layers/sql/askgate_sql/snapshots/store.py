@@ -3,7 +3,9 @@
 import hashlib
 import os
 import secrets
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from threading import Lock
 from typing import IO
 
 import msgspec
@@ -18,59 +20,88 @@ BLOCK_BYTES = 4_000_000
 _BLOCKS_AT_ONCE = 6
 
 
+class _FirstBlock(msgspec.Struct, array_like=True):
+    """It also tells of the file. The `heading` says what its rows are.
+
+    By where they start, it has the later blocks' `digests`, and the keys of those that are `shared`
+    with an earlier file.
+    """
+
+    size: int = 0
+    heading: bytes = b""
+    content: bytes = b""
+    digests: dict[int, bytes] = {}
+    shared: dict[int, bytes] = {}
+
+
 def new_key() -> bytes:
     return secrets.token_bytes(32)
 
 
 class StoredFile:
-    """One file in the bucket. Its methods block, so a call runs them in a thread.
-
-    The first block also holds the file's size, and a `heading` that says what its rows are.
-    """
+    """One file in the bucket. Its methods block, so a call runs them in a thread."""
 
     def __init__(self, bucket: Bucket, key: bytes) -> None:
         aws.s3()  # botocore cannot make clients in two threads at once.
-        self._bucket, self._cipher = bucket, Cipher(key)
-        self._name = f"snapshots/{hashlib.sha256(b'name' + key).hexdigest()[:32]}"
+        self._bucket, self._key = bucket, key
 
-    def upload(self, file: IO[bytes], heading: bytes = b"") -> None:
-        size = file.seek(0, os.SEEK_END)
-        file.seek(0)
-        self._put(0, msgspec.msgpack.encode((size, heading, file.read(BLOCK_BYTES))))
-        with ThreadPoolExecutor(_BLOCKS_AT_ONCE) as threads:
-            for starts in _later_blocks(size):
-                list(threads.map(self._put, starts, [file.read(BLOCK_BYTES) for _ in starts]))
+    def upload(self, file: IO[bytes], heading: bytes = b"", grown_from: bytes = b"") -> None:
+        """Blocks that have not changed since the file with the key `grown_from` are not sent."""
+        first = _FirstBlock(file.seek(0, os.SEEK_END), heading, _read(file, 0))
+        earlier = self._first_block(grown_from) if grown_from else _FirstBlock()
+
+        def put_if_changed(start: int) -> None:
+            block = _read(file, start)
+            first.digests[start] = hashlib.sha256(block).digest()
+            if first.digests[start] == earlier.digests.get(start):
+                first.shared[start] = earlier.shared.get(start, grown_from)
+            else:
+                self._put(start, block)
+
+        _for_later_blocks(first.size, put_if_changed)
+        self._put(0, msgspec.msgpack.encode(first))
 
     def download(self, file: IO[bytes]) -> bytes:
         """Returns the heading."""
-        size, heading, first = self._first_block()
-        file.write(first)
-        with ThreadPoolExecutor(_BLOCKS_AT_ONCE) as threads:
-            for starts in _later_blocks(size):
-                for block in threads.map(self._get, starts):
-                    file.write(block)
+        first, turn = self._first_block(self._key), Lock()
+
+        def fetch(start: int) -> None:
+            block = self._get(first.shared.get(start, self._key), start)
+            with turn:
+                file.seek(start)
+                file.write(block)
+
+        file.write(first.content)
+        _for_later_blocks(first.size, fetch)
         file.flush()
-        return heading
+        return first.heading
 
     def heading(self) -> bytes:
-        return self._first_block()[1]
+        return self._first_block(self._key).heading
 
-    def _first_block(self) -> tuple[int, bytes, bytes]:
-        return msgspec.msgpack.decode(self._get(0), type=tuple[int, bytes, bytes])
+    def _first_block(self, key: bytes) -> _FirstBlock:
+        return msgspec.msgpack.decode(self._get(key, 0), type=_FirstBlock)
 
     def _put(self, start: int, block: bytes) -> None:
-        name = f"{self._name}/{start}"
-        self._bucket.put(name, self._cipher.seal(block, name))
+        name = _name(self._key, start)
+        self._bucket.put(name, Cipher(self._key).seal(block, name))
 
-    def _get(self, start: int) -> bytes:
-        name = f"{self._name}/{start}"
+    def _get(self, key: bytes, start: int) -> bytes:
+        name = _name(key, start)
         try:
-            return self._cipher.open(self._bucket.get(name), name)
+            return Cipher(key).open(self._bucket.get(name), name)
         except ValueError:
             raise StateUnavailable("S3") from None
 
 
-def _later_blocks(size: int) -> list[range]:
-    """Where they start, a few at a time."""
-    starts = range(BLOCK_BYTES, size, BLOCK_BYTES)
-    return [starts[n : n + _BLOCKS_AT_ONCE] for n in range(0, len(starts), _BLOCKS_AT_ONCE)]
+def _name(key: bytes, start: int) -> str:
+    return f"snapshots/{hashlib.sha256(b'name' + key).hexdigest()[:32]}/{start}"
+
+
+def _read(file: IO[bytes], start: int) -> bytes:
+    return os.pread(file.fileno(), BLOCK_BYTES, start)
+
+
+def _for_later_blocks(size: int, step: Callable[[int], None]) -> None:
+    with ThreadPoolExecutor(_BLOCKS_AT_ONCE) as threads:
+        list(threads.map(step, range(BLOCK_BYTES, size, BLOCK_BYTES)))

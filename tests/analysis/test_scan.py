@@ -53,7 +53,8 @@ def test_rows_that_keep_shifting_are_read_once_without_starting_over(erp, wire, 
         wire.before("$skip", lambda n=number: numbers.insert((-n, "5.00")), skip=number)
 
     assert rows(analyst, "Numbers", TOTALS) == totals(300)
-    assert len(wire.seen(lambda seen: "/Numbers" in seen.path and "$skip" not in seen.query)) == 1
+    starts = wire.seen(lambda seen: "/Numbers" in seen.path and "$skip" not in seen.query)
+    assert [seen.query["$orderby"] for seen in starts] == ["ID", "ID desc"]
 
 
 def test_a_page_that_fails_gives_no_partial_answer(erp, wire, analyst):

@@ -1,9 +1,10 @@
 """What an inquiry masks, on every path, and that no filter can tell what was masked."""
 
 import pytest
+from starlette.responses import JSONResponse
 
 from askgate.masking import REDACTED
-from askgate_sandbox.acumatica.design import Column
+from askgate_sandbox.acumatica.design import Column, Parameter
 from tests.analysis.conftest import database, same_process  # noqa: F401
 from tests.support.acumatica import ANALYZE, DESCRIBE, RUN
 from tests.toolsets.files import inquiry, one_tool, write
@@ -139,3 +140,30 @@ def test_a_condition_of_the_sql_that_is_sent_upstream_tells_nothing(erp, ana, wi
 
     assert answer(RIGHT) == answer(WRONG)
     assert wire.seen(RIGHT)
+
+
+def test_a_parameter_that_is_named_for_a_masked_column_takes_no_value(erp, connect, wire):
+    columns = [Column("Nbr", key=1), Column("Rate", "Decimal", field="payRate")]
+    erp.add_inquiry("T", columns, [("1", 50)]).parameters = (
+        Parameter("MinPayRate", "Decimal"),
+        Parameter("From", "Decimal", display_name="Salary from"),
+        Parameter("Rate", "Decimal"),
+        Parameter("HasSalary", "Boolean"),
+        Parameter("Nbr"),
+    )
+    ana = connect(ACUMATICA_GI_PARAMETERS="true")
+
+    for name in ("MinPayRate", "from", "Rate"):
+        assert ana.refusal(RUN, inquiryName="T", parameters={name: 40})["error"] == "masked_column"
+    assert not wire.seen("T_WithParameters")
+    assert column_of(ana, "Nbr", parameters={"HasSalary": True, "Nbr": "1"}) == ["1"]
+
+
+def test_a_number_in_acumaticas_own_message_is_masked(erp, ana, wire):
+    erp.add_inquiry("T", [Column("Nbr", key=1)], [("1",)])
+    message = {"message": f"Conversion failed for the value '{RIGHT}'."}
+    wire.fail("/gi/T", JSONResponse(message, 500))
+
+    said = ana.refusal(RUN, inquiryName="T")["acumaticaMessage"]
+
+    assert said == f"Conversion failed for the value '{REDACTED}'."

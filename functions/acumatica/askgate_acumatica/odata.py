@@ -10,6 +10,7 @@ from urllib.parse import quote, urlencode
 from askgate.context import Context
 from askgate.deadline import Deadline
 from askgate.errors import UpstreamFailure
+from askgate.masking import mask_text
 from askgate.state.rate_limit import RateLimit
 from askgate.tables.offsets import Fetched
 from askgate.upstream import Reply, Request, Upstream
@@ -122,5 +123,5 @@ def _error_message(reply: Reply) -> str:
                 | {"error": {"message": str(message)}}
                 | {"message": str(message)}
             ):
-                return message[:_MAX_MESSAGE_CHARS]
+                return mask_text(message)[:_MAX_MESSAGE_CHARS]
     return ""

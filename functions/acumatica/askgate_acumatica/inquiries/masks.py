@@ -36,6 +36,18 @@ def masked_columns(inquiry: Inquiry, masker: Masker) -> frozenset[str]:
     return frozenset(by_name | {name for name in by_field if not masker.skips(name)})
 
 
+def masked_parameters(inquiry: Inquiry, masker: Masker) -> set[str]:
+    """Those that seem to be compared with a masked column, as MinSalary is. Only names can tell."""
+    masked = masked_columns(inquiry, masker)
+    readable = {column.name for column in inquiry.columns} - masked
+    return {
+        each.name
+        for each in inquiry.parameters
+        if masked and each.kind is not Kind.BOOLEAN and each.name not in readable
+        if each.name in masked or masker.hides(each.name) or masker.hides(each.display_name)
+    }
+
+
 def with_masks(schema: Schema, inquiry: Inquiry, masker: Masker) -> Schema:
     """Adds how the values of its unmasked columns are masked."""
     texts = [column for column in inquiry.columns if column.kind is Kind.STRING]

@@ -17,7 +17,7 @@ from askgate.odata.tree import Condition, columns_of
 from askgate_acumatica.inquiries.catalogue import naming_inquiry, open_inquiry
 from askgate_acumatica.inquiries.filtering.hints import check_prefixes
 from askgate_acumatica.inquiries.inquiry import Inquiry
-from askgate_acumatica.inquiries.masks import masked_columns
+from askgate_acumatica.inquiries.masks import masked_columns, masked_parameters
 from askgate_acumatica.inquiries.parameters import Binding, bind, read_values
 from askgate_acumatica.inquiries.schema.date_columns import as_declared
 from askgate_acumatica.odata import Rejected, Source
@@ -90,6 +90,9 @@ async def prepare_query(
     inquiry = await open_inquiry(context, inquiry_name)
     with naming_inquiry(inquiry.name):
         binding = _bind(inquiry, parameters, context.platform.settings.known_zone)
+        if binding:
+            probing = masked_parameters(inquiry, context.platform.masker)
+            refuse_masked_use(probing.intersection(binding.applied), "filter")
         kinds = {column.name: column.kind for column in inquiry.columns}
         zone = context.platform.settings.zone
         parsed = parse_filter(

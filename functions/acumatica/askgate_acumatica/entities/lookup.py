@@ -22,7 +22,6 @@ from askgate_acumatica.entities.client import (
     ErrorReply,
     unexpected,
 )
-from askgate_acumatica.entities.dialects import in_dialect
 from askgate_acumatica.entities.model import Entity
 from askgate_acumatica.entities.schema.type_codes import other_labels
 from askgate_acumatica.entities.shapes import PlainRecord, Shape
@@ -192,7 +191,7 @@ class Lookup:
         any_of = joined("or", filter(None, map(self._condition, wanted)))
         options = {
             **shape.options(in_list=True),
-            "$filter": in_dialect(any_of, entity.contract),
+            "$filter": entity.in_dialect(any_of),
             "$top": str(_MOST_CANDIDATES),
         }
         sent = await self.client.get(entity.name, options, self.deadline)

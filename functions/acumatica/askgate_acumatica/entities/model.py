@@ -10,7 +10,10 @@ from askgate.advice import AdministratorTask
 from askgate.caveats import Caveat, WarningCode
 from askgate.codes import Code
 from askgate.errors import Refusal
+from askgate.odata.filters import printed
+from askgate.odata.tree import Condition
 from askgate.odata.types import Kind
+from askgate.odata.v3 import printed_v3
 from askgate_acumatica.entities.gate import EntityGate, is_about_users
 from askgate_acumatica.entities.schema.documents import CustomFields, EntityType, Form
 from askgate_acumatica.entities.schema.keys import INQUIRY_SCREENS, Key, line_keys
@@ -162,12 +165,12 @@ class Entity:
         return [key.name for key in self.keys]
 
     @property
-    def contract(self) -> int:
-        return self.root.gate.schema.contract
-
-    @property
     def is_inquiry(self) -> bool:
         return INQUIRY_SCREENS.get(self.name) == self.form.screen
+
+    def in_dialect(self, condition: Condition | None) -> str:
+        """As the endpoint's contract wants it written."""
+        return printed(condition) if self.root.gate.schema.contract >= 5 else printed_v3(condition)
 
     def warnings(self) -> list[Caveat]:
         missing = Caveat(

@@ -6,7 +6,7 @@ from askgate.masking import REDACTED
 from askgate.names import folded
 
 _NO_LETTER_OR_DIGIT = re.compile(r"[\W_]+|[^\x00-\uffff]")
-_LIKE_SIGNS = re.compile(r"[%_\[\\]")
+LIKE_SIGNS = re.compile(r"[%_\[\\]")
 # Letters that Unicode does not decompose, and katakana, which many collations take for hiragana.
 _LETTERS: dict[int, str] = {
     **dict(zip(map(ord, "øđðłħ\u0131"), "oddlhi", strict=True)),
@@ -32,7 +32,7 @@ def equal(left: str, right: str) -> bool | None:
 def found(function: str, text: str, sought: str) -> bool | None:
     """`function` is contains, startswith or endswith."""
     test = {"contains": str.__contains__, "startswith": str.startswith, "endswith": str.endswith}
-    if _LIKE_SIGNS.search(sought):
+    if LIKE_SIGNS.search(sought):
         return None
     # The text may end in padding on the server.
     if function != "endswith" and test[function](text, sought):

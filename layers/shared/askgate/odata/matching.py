@@ -13,7 +13,16 @@ from typing import Any
 
 from askgate.odata import collation
 from askgate.odata.literals import NULL, Literal
-from askgate.odata.tree import Comparison, Condition, Field, Junction, Not, TextSearch, columns_of
+from askgate.odata.tree import (
+    Comparison,
+    Condition,
+    Field,
+    Junction,
+    Leaf,
+    Not,
+    TextSearch,
+    columns_of,
+)
 from askgate.odata.types import Kind
 
 Verdict = bool | None
@@ -74,7 +83,7 @@ def _value_of(literal: Literal) -> object:
     return literal.text == "true" if literal.kind is Kind.BOOLEAN else literal.text
 
 
-def _judge(leaf: Comparison | TextSearch, left: Any, right: Any, negated: bool) -> Verdict:
+def _judge(leaf: Leaf, left: Any, right: Any, negated: bool) -> Verdict:
     if right is None and isinstance(leaf, Comparison) and leaf.operand == NULL:
         verdict = None if left == "" else (left is None) == (leaf.operator == "eq")
     elif left is None or right is None:
@@ -89,14 +98,14 @@ def _judge(leaf: Comparison | TextSearch, left: Any, right: Any, negated: bool) 
     return verdict if verdict is None else verdict != negated
 
 
-def _with_null(leaf: Comparison | TextSearch, other: object, negated: bool) -> Verdict:
+def _with_null(leaf: Leaf, other: object, negated: bool) -> Verdict:
     """Where OData says that a null matches, SQL says that it does not."""
     may_pass_for_null = other is None or other is False or other == ""
     matches_in_odata = isinstance(leaf, Comparison) and leaf.operator == "ne"
     return None if may_pass_for_null or matches_in_odata != negated else False
 
 
-def _of_texts(leaf: Comparison | TextSearch, left: object, right: object) -> Verdict:
+def _of_texts(leaf: Leaf, left: object, right: object) -> Verdict:
     if not isinstance(left, str) or not isinstance(right, str):
         return None
     if collation.is_altered(left) or collation.is_altered(right):

@@ -1,7 +1,7 @@
 """A checked filter. `str` of any node is its OData v4 form."""
 
 import dataclasses
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from askgate.odata.literals import Literal
@@ -69,7 +69,8 @@ class Junction:
         return f" {self.word} ".join(map(str, parts))
 
 
-Condition = Comparison | TextSearch | Not | Junction
+Leaf = Comparison | TextSearch
+Condition = Leaf | Not | Junction
 
 
 def joined(word: str, conditions: Iterable[Condition | None]) -> Condition | None:
@@ -89,14 +90,31 @@ def negated(condition: Condition | None) -> Condition | None:
     return condition.condition if isinstance(condition, Not) else Not(condition)
 
 
-def leaves(condition: Condition | None) -> Iterator[Comparison | TextSearch]:
+def leaves(condition: Condition | None) -> Iterator[Leaf]:
+    return (leaf for leaf, _ in signed_leaves(condition))
+
+
+def signed_leaves(
+    condition: Condition | None, under_not: bool = False
+) -> Iterator[tuple[Leaf, bool]]:
+    """Each leaf, and whether it stands under an odd number of `not`."""
     if isinstance(condition, Junction):
         for part in condition.conditions:
-            yield from leaves(part)
+            yield from signed_leaves(part, under_not)
     elif isinstance(condition, Not):
-        yield from leaves(condition.condition)
+        yield from signed_leaves(condition.condition, not under_not)
     elif condition is not None:
-        yield condition
+        yield condition, under_not
+
+
+def rewritten(condition: Condition, rewrite: Callable[[Leaf], Condition]) -> Condition:
+    """The same condition with each of its leaves replaced."""
+    if isinstance(condition, Not):
+        return Not(rewritten(condition.condition, rewrite))
+    if isinstance(condition, Junction):
+        parts = (rewritten(part, rewrite) for part in condition.conditions)
+        return joined(condition.word, parts) or condition
+    return rewrite(condition)
 
 
 def conjuncts(condition: Condition | None) -> tuple[Condition, ...]:

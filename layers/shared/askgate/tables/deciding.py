@@ -14,6 +14,7 @@ from typing import Any
 
 from askgate.masking import REDACTED, mask_text
 from askgate.names import folded
+from askgate.odata.collation import LIKE_SIGNS
 from askgate.odata.literals import NULL, Literal
 from askgate.odata.matching import matcher
 from askgate.odata.periods import year_first
@@ -22,6 +23,7 @@ from askgate.odata.tree import (
     Condition,
     Field,
     Junction,
+    Leaf,
     Not,
     TextSearch,
     joined,
@@ -31,11 +33,9 @@ from askgate.odata.types import Kind
 from askgate.tables.schema import Column, Role, Schema
 
 Test = Callable[[Mapping[str, Any]], bool]
-_Leaf = Comparison | TextSearch
 _Columns = Mapping[str, Column]
 
 _ORDERS = ("gt", "ge", "lt", "le")
-_SIGNS = re.compile(r"[%_\[\\]")
 # As wildcards, % and _ only find more. These two can also keep a text from finding itself.
 _OPENING_SIGNS = re.compile(r"[\[\\]")
 _FEWEST_MASKED_DIGITS = 9
@@ -87,15 +87,15 @@ def _by_name(schema: Schema) -> _Columns:
     return {column.name: column for column in schema.columns}
 
 
-def _has_signs(leaf: _Leaf) -> bool:
-    return isinstance(leaf, TextSearch) and bool(_SIGNS.search(leaf.operand.text))
+def _has_signs(leaf: Leaf) -> bool:
+    return isinstance(leaf, TextSearch) and bool(LIKE_SIGNS.search(leaf.operand.text))
 
 
-def _is_order(leaf: _Leaf) -> bool:
+def _is_order(leaf: Leaf) -> bool:
     return isinstance(leaf, Comparison) and leaf.operator in _ORDERS
 
 
-def _orders_periods(leaf: _Leaf, columns: _Columns) -> bool:
+def _orders_periods(leaf: Leaf, columns: _Columns) -> bool:
     def is_period(side: Field | Literal) -> bool:
         if side.kind is not Kind.STRING:
             return False
@@ -106,7 +106,7 @@ def _orders_periods(leaf: _Leaf, columns: _Columns) -> bool:
     return _is_order(leaf) and is_period(leaf.field) and is_period(leaf.operand)
 
 
-def _may_probe(leaf: _Leaf, columns: _Columns) -> bool:
+def _may_probe(leaf: Leaf, columns: _Columns) -> bool:
     """Whether the system's verdict could tell some digits of a masked value."""
     column, value = columns[leaf.field.column], leaf.operand
     if column.exempt or column.kind is not Kind.STRING or value == NULL:
@@ -149,7 +149,7 @@ def _month_first_bound(part: Condition, operators: tuple[str, str]) -> str | Non
     return None
 
 
-def _from_start_of_year(leaf: _Leaf) -> Condition | None:
+def _from_start_of_year(leaf: Leaf) -> Condition | None:
     """Every later period passes this bound, whether it is compared as a period or as text."""
     bound = _month_first_bound(leaf, ("ge", "gt"))
     return Comparison(leaf.field, "ge", Literal(Kind.STRING, f"01{bound[2:]}")) if bound else None
@@ -208,7 +208,7 @@ def _side(side: Field | Literal, row: Mapping[str, Any], columns: _Columns) -> A
     return len(str(value)) if "length" in side.functions else str(value)
 
 
-def _of_texts(leaf: _Leaf, left: Any, right: Any, of_periods: bool) -> bool | None:
+def _of_texts(leaf: Leaf, left: Any, right: Any, of_periods: bool) -> bool | None:
     """None if only a masked part could decide."""
     if leaf.operand == NULL:
         return left in (None, "")

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from askgate.context import Context
@@ -12,15 +13,16 @@ from askgate.odata.tree import (
     Condition,
     Field,
     Junction,
+    Leaf,
     Not,
     TextSearch,
     columns_of,
     conjuncts,
     joined,
     leaves,
+    rewritten,
 )
 from askgate.odata.types import Kind
-from askgate_acumatica.entities.dialects import in_dialect
 from askgate_acumatica.entities.reading.layout import ID, Layout, Place
 
 # A filter on anything but their keys is reported to find nothing, although records match.
@@ -43,20 +45,16 @@ def read_filter(
             layout = layout.with_link(path, "filterExpression")
     condition = parse_filter(text or "", layout.kinds, zone=context.platform.settings.zone)
     context.platform.masker.within(layout.name).refuse_use(columns_of(condition), "filter")
-    return layout, condition and _with_empty_as_null(condition)
+    return layout, condition and rewritten(condition, _with_empty_as_null)
 
 
-def _with_empty_as_null(condition: Condition) -> Condition:
+def _with_empty_as_null(leaf: Leaf) -> Condition:
     """Acumatica keeps an empty text as null, which '' would not find."""
-    match condition:
-        case Not(inner):
-            return Not(_with_empty_as_null(inner))
-        case Junction(word, parts):
-            return joined(word, map(_with_empty_as_null, parts)) or condition
+    match leaf:
         case Comparison(field, "eq" | "ne" as word, Literal(Kind.STRING, "")):
             null = Comparison(Field(field.column, field.kind), word, NULL)
-            return Junction("or" if word == "eq" else "and", (condition, null))
-    return condition
+            return Junction("or" if word == "eq" else "and", (leaf, null))
+    return leaf
 
 
 def can_send(layout: Layout, condition: Condition) -> bool:
@@ -88,19 +86,13 @@ def attempts(layout: Layout, condition: Condition | None) -> list[Condition | No
 
 
 def for_sending(layout: Layout, condition: Condition | None) -> str:
-    return in_dialect(condition and _respelled(layout, condition), layout.entity.contract)
+    respelled = condition and rewritten(condition, partial(_respelled, layout))
+    return layout.entity.in_dialect(respelled)
 
 
-def _respelled(layout: Layout, condition: Condition) -> Condition:
-    if isinstance(condition, Junction):
-        return replace(
-            condition, conditions=tuple(_respelled(layout, c) for c in condition.conditions)
-        )
-    assert not isinstance(condition, Not)
-    column = condition.field.column
-    leaf = replace(
-        condition, field=replace(condition.field, column=_spelled(layout.places[column]))
-    )
+def _respelled(layout: Layout, leaf: Leaf) -> Condition:
+    column = leaf.field.column
+    leaf = replace(leaf, field=replace(leaf.field, column=_spelled(layout.places[column])))
     is_exclusion = isinstance(leaf, Comparison) and leaf.operator == "ne" and leaf.operand != NULL
     if is_exclusion and column not in layout.record_keys:
         # SQL Server would drop the records in which the field is empty.
@@ -120,15 +112,11 @@ def needed_to_decide(layout: Layout, condition: Condition | None) -> set[str]:
     return {*names, *({f"{name}.id" for name in names} & layout.places.keys())}
 
 
-def with_drop_down_ids(layout: Layout, condition: Condition) -> Condition:
+def with_drop_down_id(layout: Layout, leaf: Leaf) -> Condition:
     """Whoever knows contract 5 writes a drop-down's ID, and must not get no rows for it."""
-    match condition:
-        case Not(inner):
-            return Not(with_drop_down_ids(layout, inner))
-        case Junction(word, parts):
-            return Junction(word, tuple(with_drop_down_ids(layout, part) for part in parts))
+    match leaf:
         case Comparison(field, "eq" | "ne" as word, Literal(Kind.STRING)):
             if (twin := f"{field.column}.id") in layout.places:
-                by_id = replace(condition, field=replace(field, column=twin))
-                return Junction("or" if word == "eq" else "and", (condition, by_id))
-    return condition
+                by_id = replace(leaf, field=replace(field, column=twin))
+                return Junction("or" if word == "eq" else "and", (leaf, by_id))
+    return leaf

@@ -15,7 +15,7 @@ from askgate.deadline import Deadline
 from askgate.errors import Refusal
 from askgate.masking import REDACTED
 from askgate.odata.filters import printed
-from askgate.odata.tree import Condition, columns_of, conjuncts, joined
+from askgate.odata.tree import Condition, columns_of, conjuncts, joined, rewritten
 from askgate.odata.types import Kind
 from askgate.state.crypto import digest
 from askgate.tables.batches import filter_saw_masks, to_batch, with_value_rules
@@ -209,7 +209,8 @@ class EntitySource:
 
         rows = self._rows(names, records.rows, lines)
         if unsent:
-            matches = decider(conditions.with_drop_down_ids(layout, unsent), self.schema)
+            with_ids = rewritten(unsent, partial(conditions.with_drop_down_id, layout))
+            matches = decider(with_ids, self.schema)
             rows = [row for row in rows if matches(row[1])]
 
         def position(of_records: bytes) -> bytes:

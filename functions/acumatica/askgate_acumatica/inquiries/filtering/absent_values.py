@@ -1,7 +1,7 @@
 """Values that a filter lists and no row has, with the real ones that may have been meant."""
 
 import re
-from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,10 +15,10 @@ from askgate.odata.tree import (
     Condition,
     Field,
     Junction,
-    Not,
     TextSearch,
     joined,
     leaves,
+    signed_leaves,
 )
 from askgate.odata.types import Kind
 from askgate.tables.offsets import TRUSTED_PAGE
@@ -57,7 +57,12 @@ class Listed:
 
 
 def listed_values(condition: Condition | None) -> list[Listed]:
-    return list(dict.fromkeys(_listed(condition, negated=False)))
+    listed = []
+    for leaf, negated in signed_leaves(condition):
+        match leaf:
+            case Comparison(field, "eq" | "ne" as word, Literal(Kind.STRING, text)) if text.strip():
+                listed.append(Listed(field.column, text, negated != (word == "ne")))
+    return list(dict.fromkeys(listed))
 
 
 async def why_no_rows(condition: Condition | None, defaulted: Sequence[str], probe: Probe) -> str:
@@ -100,7 +105,7 @@ async def absent_values(
     # Unless the list is the whole filter, another condition may have hidden a value's rows.
     if missing and not is_settled and not _is_one_list(condition, listed):
         exact = near and await probe(
-            _any_of(map(_equals, missing)), _columns(missing), TRUSTED_PAGE
+            joined("or", map(_equals, missing)), _columns(missing), TRUSTED_PAGE
         )
         missing = _not_among(missing, exact.columns) if exact and exact.next is None else []
     return [_warning(each, _texts(known[each.column])) for each in missing]
@@ -114,17 +119,6 @@ def _columns(listed: Sequence[Listed]) -> list[str]:
     return list(dict.fromkeys(each.column for each in listed))
 
 
-def _listed(condition: Condition | None, negated: bool) -> Iterator[Listed]:
-    match condition:
-        case Not():
-            yield from _listed(condition.condition, not negated)
-        case Junction():
-            for part in condition.conditions:
-                yield from _listed(part, negated)
-        case Comparison(field, "eq" | "ne" as operator, Literal(Kind.STRING, text)) if text.strip():
-            yield Listed(field.column, text, negated != (operator == "ne"))
-
-
 def _is_one_list(condition: Condition | None, listed: Sequence[Listed]) -> bool:
     if not isinstance(condition, Junction) or condition.word != "or":
         return False
@@ -132,7 +126,7 @@ def _is_one_list(condition: Condition | None, listed: Sequence[Listed]) -> bool:
 
 
 async def _near(sought: Sequence[Listed], probe: Probe) -> Batch | None:
-    return await probe(_any_of(map(_like, sought)), _columns(sought), TRUSTED_PAGE)
+    return await probe(joined("or", map(_like, sought)), _columns(sought), TRUSTED_PAGE)
 
 
 def _like(listed: Listed) -> Condition | None:
@@ -143,7 +137,7 @@ def _like(listed: Listed) -> Condition | None:
         widths = range(len(code[2]), _WIDEST_CODE - len(code[1]) + 1)
         spellings += [code[1] + code[2].zfill(width) for width in widths]
     if len(spellings) > 1 or not words_of(text):
-        return _any_of(_equals(Listed(column, each, False)) for each in dict.fromkeys(spellings))
+        return joined("or", (_equals(Listed(column, s, False)) for s in dict.fromkeys(spellings)))
     # The start of a word is the part least often misspelled.
     longest = sorted(words_of(text), key=len, reverse=True)[:2]
     starts = (Literal(Kind.STRING, word if word.isdigit() else word[:4]) for word in longest)
@@ -154,10 +148,6 @@ def _like(listed: Listed) -> Condition | None:
 
 def _equals(listed: Listed) -> Condition:
     return Comparison(Field(listed.column, Kind.STRING), "eq", Literal(Kind.STRING, listed.text))
-
-
-def _any_of(conditions: Iterator[Condition | None]) -> Condition | None:
-    return joined("or", conditions)
 
 
 def _spelling_hints(listed: Listed, has_near_values: bool) -> list[str]:

@@ -3,7 +3,15 @@
 import re
 
 from askgate.odata.literals import NULL, TRUE, Literal
-from askgate.odata.tree import Comparison, Condition, Junction, Not, TextSearch, columns_of, leaves
+from askgate.odata.tree import (
+    Comparison,
+    Condition,
+    Leaf,
+    TextSearch,
+    columns_of,
+    leaves,
+    signed_leaves,
+)
 from askgate.odata.types import Kind
 from askgate_acumatica.inquiries.inquiry import Inquiry
 from askgate_acumatica.inquiries.schema.columns import InquiryColumn, words_in
@@ -20,7 +28,8 @@ def drops_no_row(inquiry: Inquiry, condition: Condition) -> bool:
     """Whether each row of the unfiltered inquiry that meets the condition is sure to come."""
     columns = {column.name: column for column in inquiry.columns}
     is_short = len(str(condition)) <= _LONGEST
-    return is_short and only_selects(inquiry, condition) and _is_safe(condition, columns, False)
+    are_safe = (_is_safe(leaf, columns, negated) for leaf, negated in signed_leaves(condition))
+    return is_short and only_selects(inquiry, condition) and all(are_safe)
 
 
 def only_selects(inquiry: Inquiry, condition: Condition) -> bool:
@@ -34,17 +43,13 @@ def only_selects(inquiry: Inquiry, condition: Condition) -> bool:
     return columns_of(condition) <= stored and not any(map(_orders_text, leaves(condition)))
 
 
-def _orders_text(leaf: Comparison | TextSearch) -> bool:
+def _orders_text(leaf: Leaf) -> bool:
     """A period is stored with its year first, and so has another order than its text."""
     is_order = isinstance(leaf, Comparison) and leaf.operator not in ("eq", "ne")
     return is_order and leaf.field.kind is Kind.STRING
 
 
-def _is_safe(condition: Condition, columns: dict[str, InquiryColumn], negated: bool) -> bool:
-    if isinstance(condition, Not):
-        return _is_safe(condition.condition, columns, not negated)
-    if isinstance(condition, Junction):
-        return all(_is_safe(part, columns, negated) for part in condition.conditions)
+def _is_safe(condition: Leaf, columns: dict[str, InquiryColumn], negated: bool) -> bool:
     column, value = columns[condition.field.column], condition.operand
     if column.design is None or not isinstance(value, Literal):
         return False

@@ -10,7 +10,7 @@ from datetime import UTC
 
 from askgate.odata.dates import compare_with_date
 from askgate.odata.literals import Literal
-from askgate.odata.tree import Comparison, Condition, Field, Junction, Not, joined
+from askgate.odata.tree import Comparison, Condition, Field, Leaf, rewritten
 from askgate.odata.types import Kind
 from askgate.odata.values import Form, Value
 from askgate_acumatica.inquiries.schema.columns import InquiryColumn, words_in
@@ -38,12 +38,12 @@ def with_true_kind(column: InquiryColumn) -> InquiryColumn:
 
 def as_declared(condition: Condition, names: Collection[str]) -> Condition:
     """The condition with the dates of these columns as whole UTC days, as their type asks."""
-    match condition:
-        case Not():
-            return Not(as_declared(condition.condition, names))
-        case Junction(word, parts):
-            return joined(word, (as_declared(part, names) for part in parts)) or condition
-        case Comparison(field, operator, Literal(Kind.DATE, day)) if field.column in names:
-            dated = Field(field.column, Kind.DATETIME)
-            return compare_with_date(dated, operator, Value(Form.BARE, day, 0), UTC)
-    return condition
+
+    def declared(leaf: Leaf) -> Condition:
+        match leaf:
+            case Comparison(field, operator, Literal(Kind.DATE, day)) if field.column in names:
+                dated = Field(field.column, Kind.DATETIME)
+                return compare_with_date(dated, operator, Value(Form.BARE, day, 0), UTC)
+        return leaf
+
+    return rewritten(condition, declared)

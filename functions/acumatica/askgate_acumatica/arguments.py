@@ -1,10 +1,13 @@
 """Arguments that several tools share."""
 
+import re
 from typing import Annotated
 
 from pydantic import Field
 
 from askgate.arguments import Arguments
+
+_ORDER_TERM = re.compile(r"(.*?)(?:\s+(?:asc|ascending|(desc|descending)))?", re.I | re.S)
 
 InquiryName = Annotated[
     str, Field(max_length=200, description="A name from acumatica_list_generic_inquiries.")
@@ -36,3 +39,12 @@ class InquirySpec(Arguments):
     inquiry_name: InquiryName
     filter_expression: FilterExpression = None
     parameters: Parameters = None
+
+
+def terms(text: str | None) -> list[str]:
+    return [term.strip() for term in (text or "").split(",") if term.strip()]
+
+
+def order_terms(text: str | None) -> list[tuple[str, bool]]:
+    """Each name in orderBy, and whether it descends."""
+    return [(t[1], bool(t[2])) for t in map(_ORDER_TERM.fullmatch, terms(text)) if t]

@@ -12,13 +12,14 @@ from askgate.confirmations import Redemption, redeem_confirmation
 from askgate.errors import Refusal
 from askgate.paging import Page, PageKeys
 from askgate.results import Document, Result
+from askgate_acumatica.arguments import terms
 from askgate_acumatica.entities.catalogue import open_catalogue, open_entity
 from askgate_acumatica.entities.client import EntityClient
 from askgate_acumatica.entities.describing import summary, tag_of
 from askgate_acumatica.entities.lookup import Lookup, read_address
 from askgate_acumatica.entities.model import Entity
 from askgate_acumatica.entities.records import read_record
-from askgate_acumatica.entities.shapes import Shape, terms
+from askgate_acumatica.entities.shapes import Shape
 from askgate_acumatica.entities.values import json_object
 from askgate_acumatica.entities.writing import saves
 from askgate_acumatica.entities.writing.payload import Mode, read_save

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from askgate.arguments import invalid_arguments
 from askgate.masking import REDACTED
+from askgate_acumatica.arguments import terms
 from askgate_acumatica.entities.client import unexpected
 from askgate_acumatica.entities.model import NOTE, EntityField, Level
 
@@ -145,10 +146,6 @@ def requested(root: Level, select: str | None, expand: str | None, *, custom: bo
         if not end.fields:
             end.add_all(custom=custom)
     return shape
-
-
-def terms(text: str | None) -> list[str]:
-    return [term.strip() for term in (text or "").split(",") if term.strip()]
 
 
 def lines_at(record: PlainRecord, path: Sequence[str]) -> list[PlainRecord]:

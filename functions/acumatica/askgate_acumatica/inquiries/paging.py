@@ -1,6 +1,5 @@
 """A query's rows as a page of a result, with a cursor that resumes at the cut."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -16,6 +15,7 @@ from askgate.odata.types import Kind
 from askgate.paging import Page
 from askgate.tables.listing import Listing, read_rows, records
 from askgate.tables.source import Batch
+from askgate_acumatica.arguments import order_terms, terms
 from askgate_acumatica.inquiries.catalogue import naming_inquiry
 from askgate_acumatica.inquiries.filtering.absent_values import absent_values, listed_values
 from askgate_acumatica.inquiries.period_order import MOST_SORTED, periods_among, read_by_period
@@ -23,7 +23,6 @@ from askgate_acumatica.inquiries.query import Query, calculated_among, stored_co
 from askgate_acumatica.inquiries.source import InquirySource
 from askgate_acumatica.system import AcumaticaContext
 
-_ORDER_TERM = re.compile(r"(.*?)(?:\s(?:asc|ascending|(desc|descending)))?", re.I | re.S)
 _ORDER_IGNORED = Caveat(
     WarningCode.ORDER_IGNORED,
     "Acumatica did not sort the rows as asked, so these are not the first by orderBy.",
@@ -45,7 +44,7 @@ class Window:
 async def read_window(context: AcumaticaContext, query: Query, window: Window) -> Page:
     inquiry, deadline = query.inquiry, context.deadline
     with naming_inquiry(inquiry.name):
-        selected = dict.fromkeys(inquiry.resolve(_terms(window.select), "selectFields"))
+        selected = dict.fromkeys(inquiry.resolve(terms(window.select), "selectFields"))
         order = _sorted_by(InquirySource(context, query), window.order_by)
         source = InquirySource(context, query, order)
         listing = Listing.open(context, source, order, window.cursor)
@@ -90,7 +89,7 @@ def _unsorted_periods(name: str) -> Caveat:
     return Caveat(
         WarningCode.PERIOD_ORDER,
         f"More than {MOST_SORTED:,} rows would have to be read, so Acumatica sorted them. "
-        f" It may sort {name} as text with the month first, which mixes the years.",
+        f"It may sort {name} as text with the month first, which mixes the years.",
         "Do not rank by these rows. Filter more narrowly, or sort by a date.",
         column=name,
     )
@@ -106,15 +105,13 @@ def _is_unsorted(batch: Batch, kinds: Mapping[str, Kind], name: str, descends: b
 
 def _sorted_by(source: InquirySource, order_by: str | None) -> dict[str, bool]:
     context, inquiry = source.context, source.query.inquiry
-    terms: dict[str, bool] = {}
-    for term in _terms(order_by):
-        parsed = _ORDER_TERM.fullmatch(term)
-        assert parsed is not None
-        (name,) = inquiry.resolve([parsed[1]], "orderBy")
-        terms.setdefault(name, bool(parsed[2]))
+    order: dict[str, bool] = {}
+    for spelling, descends in order_terms(order_by):
+        (name,) = inquiry.resolve([spelling], "orderBy")
+        order.setdefault(name, descends)
     hidden = (column.name for column in source.schema.columns if column.masked or column.named_by)
-    refuse_masked_use(terms.keys() & hidden, "sort")
-    if calculated := calculated_among(inquiry, terms):
+    refuse_masked_use(order.keys() & hidden, "sort")
+    if calculated := calculated_among(inquiry, order):
         raise Refusal(
             Code.INVALID_ORDER,
             f"Acumatica cannot sort by a calculated column: {', '.join(calculated)}.",
@@ -125,8 +122,4 @@ def _sorted_by(source: InquirySource, order_by: str | None) -> dict[str, bool]:
             calculatedColumns=calculated,
             sortableFields=stored_columns(context, inquiry),
         )
-    return terms
-
-
-def _terms(text: str | None) -> list[str]:
-    return [term.strip() for term in (text or "").split(",") if term.strip()]
+    return order

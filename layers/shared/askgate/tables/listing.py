@@ -1,15 +1,18 @@
 """A page of any source's rows, with a cursor that resumes at the cut."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 from askgate.advice import TOTALS_BY_SQL
 from askgate.caveats import Caveat
+from askgate.codes import Code
 from askgate.context import Context
 from askgate.cursors import open_cursor
 from askgate.deadline import Deadline
+from askgate.errors import Refusal
 from askgate.paging import Continuation, Page
+from askgate.state.crypto import digest
 from askgate.state.rate_limit import RateLimited
 from askgate.tables.batches import filter_ignored
 from askgate.tables.offsets import TRUSTED_PAGE
@@ -20,6 +23,8 @@ from askgate.upstream import UpstreamTimeout
 _SEARCHING_PAGE = 5_000
 _MOST_SPARSE_READS = 6
 _SHARE_FOR_READING = 0.85
+# What begins a position among rows that askgate has sorted, and none of a source's own.
+SORTED_HERE = b"sorted "
 
 
 class ListPosition(NamedTuple):
@@ -119,6 +124,26 @@ async def read_rows(
                 break
             raise
     return _joined(batches)
+
+
+def sorted_rest(
+    whole: Batch, rows: Sequence[Mapping[str, Any]], keys: Sequence[str], start: ListPosition
+) -> Batch:
+    """The rows from `start` on, of a list that each call reads `whole` and sorts into `rows`."""
+
+    def position_after(count: int) -> bytes:
+        given = [[row[key] for key in keys] for row in rows[: start.rows_shown + count]]
+        return SORTED_HERE + digest(given)[:16].encode()
+
+    if start.after and (whole.next is not None or position_after(0) != start.after):
+        raise Refusal(
+            Code.ROWS_CHANGED,
+            "The order of the rows has changed, so this page would skip or repeat some.",
+            "Start again without a cursor.",
+        )
+    rest = rows[start.rows_shown :]
+    columns = {name: [row[name] for row in rest] for name in whole.columns}
+    return replace(whole, columns=columns, row_count=len(rest), position_after=position_after)
 
 
 def records(batch: Batch) -> list[dict[str, Any]]:

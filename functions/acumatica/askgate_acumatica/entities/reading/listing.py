@@ -11,9 +11,9 @@ from askgate.caveats import Caveat, WarningCode
 from askgate.codes import Code
 from askgate.errors import NOT_AN_EMPTY_RESULT, Refusal
 from askgate.paging import Page
-from askgate.state.crypto import digest
-from askgate.tables.listing import Listing, ListPosition, read_rows, records
+from askgate.tables.listing import Listing, ListPosition, read_rows, records, sorted_rest
 from askgate.tables.source import Batch
+from askgate_acumatica.arguments import terms
 from askgate_acumatica.entities.arguments import ListArguments
 from askgate_acumatica.entities.lookup import with_keys
 from askgate_acumatica.entities.reading.conditions import read_filter
@@ -22,7 +22,7 @@ from askgate_acumatica.entities.reading.ordering import in_order, read_order
 from askgate_acumatica.entities.reading.reader import MOST_READ_SINGLY, RECORD, empty_details
 from askgate_acumatica.entities.reading.source import EntitySource
 from askgate_acumatica.entities.reading.tables import open_layout
-from askgate_acumatica.entities.shapes import PlainRecord, Shape, requested, terms
+from askgate_acumatica.entities.shapes import PlainRecord, Shape, requested
 from askgate_acumatica.system import AcumaticaContext
 
 MOST_SORTED = 10_000
@@ -89,9 +89,8 @@ class _RecordFinder:
 
     async def _find(self, shown: Shape, limit: int) -> Batch:
         source, deadline = replace(self.source, shown=shown), self.source.context.deadline
-        before, after, _ = self.start
         if not self.order:
-            return await read_rows(source, [RECORD], after, limit, deadline)
+            return await read_rows(source, [RECORD], self.start.after, limit, deadline)
         keys = source.layout.record_keys
         names = [RECORD, *keys, *self.order]
         found = await read_rows(source, names, None, MOST_SORTED, deadline, may_stop=False)
@@ -103,19 +102,7 @@ class _RecordFinder:
                 [NARROW_FILTER, Remedy("ORDER BY in the SQL of {sql_tool} takes more.")],
             )
         rows = in_order(records(found), self.order, source.schema, keys)
-
-        def position(count: int) -> bytes:
-            given = rows[: before + count]
-            return digest([[row[key] for key in keys] for row in given])[:16].encode()
-
-        if after and position(0) != after:
-            raise Refusal(
-                Code.ROWS_CHANGED,
-                "The order of the records has changed, so this page would skip or repeat some.",
-                "Start again without a cursor.",
-            )
-        rest = [row[RECORD] for row in rows[before:]]
-        return Batch({RECORD: rest}, len(rest), None, len(rows), (), found.left_out, position)
+        return replace(sorted_rest(found, rows, keys, self.start), total=len(rows))
 
 
 def _left_out(fields: Sequence[str]) -> Caveat:

@@ -1,6 +1,5 @@
 """orderBy, which Acumatica ignores, and so askgate applies."""
 
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -9,25 +8,23 @@ from askgate.arguments import invalid_arguments
 from askgate.odata.periods import year_first
 from askgate.odata.types import Kind
 from askgate.tables.schema import Column, Role, Schema
+from askgate_acumatica.arguments import order_terms
 from askgate_acumatica.entities.reading.layout import Layout
-from askgate_acumatica.entities.shapes import terms
 from askgate_acumatica.entities.values import moment
-
-_TERM = re.compile(r"(.*?)(?:\s+(?:asc|ascending|(desc|descending)))?", re.IGNORECASE | re.DOTALL)
 
 
 def read_order(layout: Layout, text: str | None) -> tuple[Layout, dict[str, bool]]:
     """Each column to sort by, and whether it descends. The layout gains the links that it needs."""
     order: dict[str, bool] = {}
-    for term in filter(None, map(_TERM.fullmatch, terms(text))):
-        if not (found := names.matches(term[1], layout.places)):
-            layout = layout.with_link(term[1], "orderBy")
-            levels, field = layout.entity.root.walk(term[1], "orderBy")
+    for name, descends in order_terms(text):
+        if not (found := names.matches(name, layout.places)):
+            layout = layout.with_link(name, "orderBy")
+            levels, field = layout.entity.root.walk(name, "orderBy")
             path = "/".join([*(level.path[-1] for level in levels), field.name if field else ""])
             found = names.matches(path, layout.places)
         if not found:
-            raise invalid_arguments(f"orderBy cannot sort by {term[1]}.")
-        order.setdefault(found[0], bool(term[2]))
+            raise invalid_arguments(f"orderBy cannot sort by {name}.")
+        order.setdefault(found[0], descends)
     return layout, order
 
 

@@ -9,11 +9,11 @@ from pydantic import Field
 
 from askgate.arguments import Arguments, invalid_arguments
 from askgate.tables.source import TableSpec
+from askgate_acumatica.arguments import terms
 from askgate_acumatica.entities.catalogue import open_entity
 from askgate_acumatica.entities.reading.conditions import read_filter
 from askgate_acumatica.entities.reading.layout import Layout
 from askgate_acumatica.entities.reading.source import EntitySource
-from askgate_acumatica.entities.shapes import terms
 from askgate_acumatica.system import AcumaticaContext
 
 

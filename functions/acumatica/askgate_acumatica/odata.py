@@ -15,7 +15,7 @@ from askgate.state.rate_limit import RateLimit
 from askgate.tables.offsets import Fetched
 from askgate.upstream import Reply, Request, Upstream
 
-_MAX_MESSAGE_CHARS = 500
+_MAX_MESSAGE_CHARS = 1_000
 
 Row = Mapping[str, Any]
 
@@ -62,11 +62,11 @@ class Source:
 
 
 class Rejected(UpstreamFailure):
-    """Acumatica answered with an error status, and perhaps a message."""
+    """Acumatica answered with an error status, and perhaps a message and an exception's type."""
 
     def __init__(self, reply: Reply) -> None:
         self.status = reply.status
-        self.message = _error_message(reply)
+        self.message, self.exception = complaint(reply)
         said = {"acumaticaMessage": self.message} if self.message else {}
         super().__init__(f"Acumatica answered with HTTP {reply.status}.", ran=False, **said)
 
@@ -115,13 +115,14 @@ def _count(body: Mapping[str, Any]) -> int | None:
     return int(count) if count.isdecimal() else None
 
 
-def _error_message(reply: Reply) -> str:
+def complaint(reply: Reply) -> tuple[str, str]:
+    """An error's message, which may quote a value, and the type of its exception."""
     with suppress(UpstreamFailure):
-        match reply.json():
+        match body := reply.json():
             case (
-                {"exceptionMessage": str(message)}
-                | {"error": {"message": str(message)}}
-                | {"message": str(message)}
+                {"exceptionMessage": str(text)}
+                | {"error": {"message": str(text)} | str(text)}
+                | {"message": str(text)}
             ):
-                return mask_text(message)[:_MAX_MESSAGE_CHARS]
-    return ""
+                return mask_text(text)[:_MAX_MESSAGE_CHARS], str(body.get("exceptionType", ""))
+    return "", ""

@@ -33,10 +33,12 @@ class Acumatica:
             self._caches[make] = make(self)
         return cast(CacheT, self._caches[make])
 
+    def session(self, context: Context[Any], metered: bool) -> CallerSession:
+        return CallerSession(self.upstream, context, self.rate_limit if metered else None)
+
     def odata(self, context: Context[Any], *, metered: bool = True) -> OData:
         """A registry build serves everybody, so it is not `metered` against whoever set it off."""
-        session = CallerSession(self.upstream, context, self.rate_limit if metered else None)
-        return OData(session, self.settings.root)
+        return OData(self.session(context, metered), self.settings.root)
 
 
 AcumaticaContext = Context[Acumatica]

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 from urllib.parse import quote, urlencode
 
@@ -16,26 +14,22 @@ from askgate.deadline import Deadline
 from askgate.errors import NOT_AN_EMPTY_RESULT, Refusal, UpstreamFailure
 from askgate.masking import mask_text
 from askgate.upstream import Reply, Request
+from askgate_acumatica.odata import Rejected, complaint
 from askgate_acumatica.system import AcumaticaContext
 
-_MAX_MESSAGE_CHARS = 1_000
 # Without it, archived documents would be missing from every total.
 _HEADERS = {"PX-ApiArchive": "SHOW"}
 
 Options = Mapping[str, str | int]
 
 
-class ErrorReply(UpstreamFailure):
-    """Acumatica answered with an error status, and perhaps a message and an exception's type."""
+class ErrorReply(Rejected):
+    """An error status from the entity endpoint."""
 
     def __init__(self, reply: Reply) -> None:
-        self.status = reply.status
-        self.message, self.exception = complaint(reply)
-        said = {"acumaticaMessage": self.message} if self.message else {}
-        advice = ["Try again shortly. If it keeps failing, tell the user that it failed."]
-        if reply.status == 404 or self.exception.endswith("KeyNotFoundException"):
-            advice = ["The endpoint may have changed.", CLEAR_CACHE]
-        super().__init__(f"Acumatica answered with HTTP {reply.status}.", advice, ran=False, **said)
+        super().__init__(reply)
+        if self.status == 404 or self.exception.endswith("KeyNotFoundException"):
+            self.advice = ("The endpoint may have changed.", CLEAR_CACHE)
 
 
 @dataclass(frozen=True)
@@ -55,6 +49,11 @@ class EntityClient:
             raise turned_away(reply) or ErrorReply(reply)
         return reply.json()
 
+    async def records(self, name: str, options: Options, deadline: Deadline | None) -> list[Any]:
+        if not isinstance(body := await self.get(name, options, deadline), list):
+            raise unexpected("something other than a list")
+        return body
+
     async def send(
         self,
         method: str,
@@ -70,16 +69,16 @@ class EntityClient:
         given = {name: value for name, value in (options or {}).items() if value}
         query = urlencode(given, safe="$,/()", quote_via=quote)
         content_type = {} if body is None else {"Content-Type": "application/json"}
-        spend = partial(system.rate_limit.spend, context.caller.user)
         request = Request(
             method,
             f"{system.settings.entity_root}/{path}{'?' if query else ''}{query}",
             {**_HEADERS, **content_type, **(headers or {})},
             None if body is None else exactjson.dumps(body).encode(),
             idempotent=only_reads,
-            before_each_try=spend if self.metered else None,
         )
-        return await system.upstream.send_as_caller(context, request, deadline)
+        return await system.session(context, self.metered).send(
+            request, deadline or context.deadline
+        )
 
 
 def turned_away(reply: Reply) -> Refusal | None:
@@ -99,15 +98,6 @@ def turned_away(reply: Reply) -> Refusal | None:
             acumaticaMessage=complaint(reply)[0],
         )
     return None
-
-
-def complaint(reply: Reply) -> tuple[str, str]:
-    """An error's message, and the type of its exception."""
-    with suppress(UpstreamFailure):
-        match body := reply.json():
-            case {"exceptionMessage": str(text)} | {"error": str(text)} | {"message": str(text)}:
-                return mask_text(text)[:_MAX_MESSAGE_CHARS], str(body.get("exceptionType", ""))
-    return "", ""
 
 
 def field_errors(client: EntityClient, sent: Any) -> list[dict[str, str]]:

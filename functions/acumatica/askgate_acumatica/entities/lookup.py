@@ -17,11 +17,7 @@ from askgate.masking import Masker
 from askgate.odata.literals import Literal
 from askgate.odata.tree import Comparison, Condition, Field, joined
 from askgate.odata.types import Kind
-from askgate_acumatica.entities.client import (
-    EntityClient,
-    ErrorReply,
-    unexpected,
-)
+from askgate_acumatica.entities.client import EntityClient, ErrorReply, unexpected
 from askgate_acumatica.entities.model import Entity
 from askgate_acumatica.entities.schema.type_codes import other_labels
 from askgate_acumatica.entities.shapes import PlainRecord, Shape
@@ -194,9 +190,7 @@ class Lookup:
             "$filter": entity.in_dialect(any_of),
             "$top": str(_MOST_CANDIDATES),
         }
-        sent = await self.client.get(entity.name, options, self.deadline)
-        if not isinstance(sent, list):
-            raise unexpected("something other than a list")
+        sent = await self.client.records(entity.name, options, self.deadline)
         return list(map(shape.unwrap, sent))
 
     def _condition(self, keys: Mapping[str, Any]) -> Condition | None:

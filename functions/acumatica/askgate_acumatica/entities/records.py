@@ -11,18 +11,13 @@ from askgate.caveats import Caveat, WarningCode
 from askgate.codes import Code
 from askgate.errors import Refusal
 from askgate.results import Record
-from askgate_acumatica.entities.client import (
-    EntityClient,
-    ErrorReply,
-    complaint,
-    field_errors,
-    turned_away,
-)
+from askgate_acumatica.entities.client import EntityClient, ErrorReply, field_errors, turned_away
 from askgate_acumatica.entities.lookup import Lookup, keys_in, read_address
 from askgate_acumatica.entities.model import NOTE, Entity
 from askgate_acumatica.entities.schema.type_codes import type_code
 from askgate_acumatica.entities.shapes import PlainRecord, Shape, hide_attributes, requested
 from askgate_acumatica.entities.values import checked, holds, wrapped
+from askgate_acumatica.odata import complaint
 from askgate_acumatica.system import AcumaticaContext
 
 _NO_ROWS = Caveat(

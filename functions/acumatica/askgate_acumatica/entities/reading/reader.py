@@ -10,7 +10,7 @@ from askgate.deadline import Deadline
 from askgate.errors import NOT_AN_EMPTY_RESULT, Refusal
 from askgate.odata.tree import Condition
 from askgate.tables.offsets import Fetched
-from askgate_acumatica.entities.client import EntityClient, ErrorReply, unexpected
+from askgate_acumatica.entities.client import EntityClient, ErrorReply
 from askgate_acumatica.entities.lookup import Address, Lookup
 from askgate_acumatica.entities.reading.conditions import for_sending
 from askgate_acumatica.entities.reading.failures import as_unlistable
@@ -53,11 +53,9 @@ class RecordReader:
             "$top": top,
         }
         try:
-            body = await self.client.get(layout.entity.name, options, deadline)
+            body = await self.client.records(layout.entity.name, options, deadline)
         except ErrorReply as error:
             raise as_unlistable(error, len(urlencode(options, safe="$,/()"))) or error from None
-        if not isinstance(body, list):
-            raise unexpected("something other than a list")
         has_attributes = any(NAMED_VALUES & each.fields.keys() for each in shape.shapes())
         keys = {key: layout.places[key].field.name for key in layout.record_keys}
 

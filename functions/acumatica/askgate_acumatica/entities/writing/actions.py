@@ -21,7 +21,7 @@ from askgate.state.crypto import digest
 from askgate.state.sealed_values import open_value, seal_value
 from askgate_acumatica.entities.arguments import ActionArguments
 from askgate_acumatica.entities.catalogue import open_entity
-from askgate_acumatica.entities.client import EntityClient, ErrorReply, complaint
+from askgate_acumatica.entities.client import EntityClient, ErrorReply
 from askgate_acumatica.entities.lookup import Address, Lookup, read_address
 from askgate_acumatica.entities.model import Entity, EntityField
 from askgate_acumatica.entities.records import presented
@@ -38,6 +38,7 @@ from askgate_acumatica.entities.writing.requests import (
     without_details,
 )
 from askgate_acumatica.entities.writing.times import fitted
+from askgate_acumatica.odata import complaint
 from askgate_acumatica.system import AcumaticaContext
 
 # Seconds before each poll of one call. Polls count against the user's rate limit.

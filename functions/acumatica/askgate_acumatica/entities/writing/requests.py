@@ -11,11 +11,12 @@ from askgate.confirmations import Redemption
 from askgate.errors import Refusal, UpstreamFailure
 from askgate.telemetry.logs import logger
 from askgate.upstream import Reply
-from askgate_acumatica.entities.client import EntityClient, complaint, field_errors, turned_away
+from askgate_acumatica.entities.client import EntityClient, field_errors, turned_away
 from askgate_acumatica.entities.model import Entity
 from askgate_acumatica.entities.shapes import PlainRecord
 from askgate_acumatica.entities.values import wrapped
 from askgate_acumatica.entities.writing.changes import state_of
+from askgate_acumatica.odata import complaint
 
 # The rest of the call's time is for reading the record back.
 _SHARE_FOR_THE_WRITE = 0.75

@@ -9,9 +9,9 @@ import pytest
 from askgate.context import Caller, Context
 from askgate.deadline import Deadline
 from askgate.state.platform import Platform
-from askgate_acumatica.inquiries.source import InquiryCatalogue
 from askgate_acumatica.settings import AcumaticaSettings
 from askgate_acumatica.system import Acumatica
+from askgate_acumatica.tables import AcumaticaCatalogue
 from askgate_cli.gateway import aws, template
 from askgate_dataverse.settings import DataverseSettings
 from askgate_dataverse.system import Dataverse
@@ -97,7 +97,7 @@ class Inquiries(System):
         context = context_for(
             self.stack, "AcumaticaFunction", AcumaticaSettings, Acumatica, "demo-ana", **settings
         )
-        return await InquiryCatalogue(context).open({"inquiryName": "Staff"})
+        return await AcumaticaCatalogue(context).open({"inquiryName": "Staff"})
 
     def requests(self):
         return [request.target for request in self.wire.seen("/Staff")]

@@ -1,10 +1,11 @@
 """Arguments that several tools share."""
 
 import re
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field
 
+from askgate import exactjson
 from askgate.arguments import Arguments
 
 _ORDER_TERM = re.compile(r"(.*?)(?:\s+(?:asc|ascending|(desc|descending)))?", re.I | re.S)
@@ -39,6 +40,13 @@ class InquirySpec(Arguments):
     inquiry_name: InquiryName
     filter_expression: FilterExpression = None
     parameters: Parameters = None
+
+
+def json_or_none(text: str) -> Any:
+    try:
+        return exactjson.loads_input(text)
+    except ValueError:
+        return None
 
 
 def terms(text: str | None) -> list[str]:

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from askgate.codes import Code
 from askgate.errors import Refusal
 from askgate.tables.source import TableSource, TableSpec
+from askgate_acumatica.arguments import InquirySpec
 from askgate_acumatica.books_access import is_books_name
-from askgate_acumatica.inquiries.source import InquiryCatalogue
+from askgate_acumatica.inquiries.query import prepare_query
+from askgate_acumatica.inquiries.source import InquirySource
 from askgate_acumatica.system import AcumaticaContext
 
 # Each key that can name a table, with those that may go with it.
@@ -26,7 +28,7 @@ class AcumaticaCatalogue:
     def spec_for(self, name: str) -> TableSpec:
         if self.context.system.settings.acumatica_books and is_books_name(name):
             return {"booksTable": name}
-        return InquiryCatalogue(self.context).spec_for(name)
+        return {"inquiryName": name}
 
     async def open(self, spec: TableSpec) -> TableSource:
         if "booksTable" in spec:
@@ -38,7 +40,11 @@ class AcumaticaCatalogue:
             from askgate_acumatica.entities.reading.tables import open_entity_table
 
             return await open_entity_table(self.context, spec)
-        return await InquiryCatalogue(self.context).open(spec)
+        given = InquirySpec.read(spec)
+        query = await prepare_query(
+            self.context, given.inquiry_name, given.filter_expression, given.parameters
+        )
+        return InquirySource(self.context, query)
 
 
 def _refuse_unknown_keys(spec: TableSpec) -> None:

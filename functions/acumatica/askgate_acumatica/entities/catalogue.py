@@ -1,7 +1,5 @@
 """The only way to an entity: through the caller's scope, the schema and the gate."""
 
-from __future__ import annotations
-
 import random
 from collections.abc import Callable, Sequence
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """What the instance's own schema says of the exposed entities."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

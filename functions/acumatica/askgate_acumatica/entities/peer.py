@@ -1,7 +1,5 @@
 """The work of MCP4Acumatica's tools, under askgate's rules."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 

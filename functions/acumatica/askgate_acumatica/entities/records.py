@@ -1,7 +1,5 @@
 """One record as a tool's result."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 from urllib.parse import quote, urlencode
@@ -50,7 +48,7 @@ async def read_record(
 
 
 def presented(context: AcumaticaContext, entity: Entity, record: PlainRecord) -> dict[str, Any]:
-    link = screen_link(EntityClient(context), entity, record)
+    link = screen_link(context, entity, record)
     masker = context.platform.masker
     shown = hide_attributes(record, masker.hides)
     return {
@@ -60,12 +58,9 @@ def presented(context: AcumaticaContext, entity: Entity, record: PlainRecord) ->
     }
 
 
-def screen_link(client: EntityClient, entity: Entity, record: PlainRecord) -> str | None:
+def screen_link(context: AcumaticaContext, entity: Entity, record: PlainRecord) -> str | None:
     """It opens the record or, if a key cannot be put in a link, the empty form."""
-    settings, masker = (
-        client.context.system.settings,
-        client.context.platform.masker.within(entity.name),
-    )
+    settings, masker = context.system.settings, context.platform.masker.within(entity.name)
     if not entity.form.screen:
         return None
     keys = {}
@@ -75,9 +70,8 @@ def screen_link(client: EntityClient, entity: Entity, record: PlainRecord) -> st
             # The URL takes the stored code, where contract 4 gives only the label.
             value = type_code(entity.name, value)
         keys[key.in_url] = value
-    if None in keys.values() or masker.mask(keys_in(entity, record), set()) != keys_in(
-        entity, record
-    ):
+    shown = keys_in(entity, record)
+    if None in keys.values() or masker.mask(shown, set()) != shown:
         keys = {}
     query = {"CompanyID": settings.acumatica_tenant, "ScreenId": entity.form.screen, **keys}
     return f"{settings.acumatica_url}/Main?{urlencode(query, quote_via=quote)}"

@@ -11,6 +11,7 @@ from askgate.masking import REDACTED
 from askgate.odata.literals import TRUE
 from askgate.odata.scalars import Unreadable, read_moment, read_scalar
 from askgate.odata.types import Kind
+from askgate_acumatica.arguments import json_or_none
 from askgate_acumatica.entities.model import EntityField
 
 # Acumatica would round away any more without a word.
@@ -18,11 +19,7 @@ _MOST_DECIMALS = 10
 
 
 def json_object(text: str | None, argument: str) -> dict[str, Any]:
-    try:
-        given = exactjson.loads_input(text or "{}")
-    except ValueError:
-        given = None
-    if not isinstance(given, dict):
+    if not isinstance(given := json_or_none(text or "{}"), dict):
         raise invalid_arguments(f'{argument} must be a JSON object, such as {{"Name":"value"}}.')
     return given
 

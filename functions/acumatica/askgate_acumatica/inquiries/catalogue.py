@@ -1,7 +1,5 @@
 """The only way to an inquiry: through the gate, and then through $metadata."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace

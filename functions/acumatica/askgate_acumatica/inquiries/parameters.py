@@ -15,6 +15,7 @@ from askgate.codes import Code
 from askgate.errors import Refusal
 from askgate.odata.scalars import Unreadable, read_scalar
 from askgate.odata.types import Kind
+from askgate_acumatica.arguments import json_or_none
 
 _TYPE_HINTS = {
     Kind.DATE: "date (YYYY-MM-DD)",
@@ -95,10 +96,7 @@ def read_values(given: str | Mapping[str, Any] | None) -> Mapping[str, Any]:
             "This inquiry has parameters, which decide what it returns.",
             "Call again with `parameters`. Pass {} to run it at its defaults.",
         )
-    try:
-        values = exactjson.loads_input(given) if isinstance(given, str) else given
-    except ValueError:
-        values = None
+    values = json_or_none(given) if isinstance(given, str) else given
     if not isinstance(values, Mapping):
         raise _invalid("`parameters` is not a JSON object.")
     return values

@@ -57,19 +57,6 @@ class Query:
         dates = {column.name for column in self.inquiry.columns if column.declared_as_time}
         return printed(self.filter and as_declared(self.filter, dates))
 
-    @property
-    def identity(self) -> tuple[object, ...]:
-        """Equal for two queries exactly when they ask for the same rows."""
-        return (self.source.path, self.source.aliases, self.filter_text)
-
-    def scope(self) -> dict[str, Any]:
-        """The result keys that say what ran."""
-        return {
-            "inquiryName": self.inquiry.name,
-            **({"filterExpression": self.filter_text} if self.filter_text else {}),
-            **({"parameters": self.binding.described()} if self.binding else {}),
-        }
-
     def warnings(self, time_zone: str) -> list[Caveat]:
         top, filtered = self.inquiry.select_top, columns_of(self.filter)
         in_doubt = [c.name for c in self.inquiry.columns if c.may_be_date and c.name in filtered]

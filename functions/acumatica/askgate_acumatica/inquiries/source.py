@@ -22,13 +22,12 @@ from askgate.tables.offsets import TRUSTED_PAGE, Fetched, OffsetRequests, Span
 from askgate.tables.pager import Pager
 from askgate.tables.schema import Schema
 from askgate.tables.source import Batch, TableSpec
-from askgate_acumatica.arguments import InquirySpec
 from askgate_acumatica.inquiries.catalogue import naming_inquiry
 from askgate_acumatica.inquiries.filtering.absent_values import Probe, why_no_rows
 from askgate_acumatica.inquiries.filtering.pushdown import drops_no_row, only_selects
 from askgate_acumatica.inquiries.inquiry import Inquiry
 from askgate_acumatica.inquiries.masks import masked_columns, with_masks, with_named_values_hidden
-from askgate_acumatica.inquiries.query import Query, explained, prepare_query
+from askgate_acumatica.inquiries.query import Query, explained
 from askgate_acumatica.inquiries.schema.column_roles import schema_of
 from askgate_acumatica.inquiries.schema.columns import InquiryColumn, words_in
 from askgate_acumatica.label_setting import Labels
@@ -43,23 +42,6 @@ _PROBE_SECONDS = 5
 def _schema_of(inquiry: Inquiry, masker: Masker, labels: Labels) -> Schema:
     hides = masked_columns(inquiry, masker).__contains__
     return with_masks(schema_of(inquiry.columns, hides, labels), inquiry, masker)
-
-
-@dataclass(frozen=True)
-class InquiryCatalogue:
-    """The exposed inquiries, as one caller may read them."""
-
-    context: AcumaticaContext
-
-    def spec_for(self, name: str) -> TableSpec:
-        return {"inquiryName": name}
-
-    async def open(self, spec: TableSpec) -> "InquirySource":
-        given = InquirySpec.read(spec)
-        query = await prepare_query(
-            self.context, given.inquiry_name, given.filter_expression, given.parameters
-        )
-        return InquirySource(self.context, query)
 
 
 @dataclass(frozen=True)
@@ -89,8 +71,9 @@ class InquirySource:
 
     @property
     def identity(self) -> str:
-        root = self.context.system.settings.root
-        return digest(root, self.query.identity, self.schema, self._order)
+        root, source = self.context.system.settings.root, self.query.source
+        asked = source.path, source.aliases, self.query.filter_text
+        return digest(root, asked, self.schema, self._order)
 
     @property
     def spec(self) -> TableSpec:
@@ -108,7 +91,12 @@ class InquirySource:
         return " ".join(limit for limit in limits if isinstance(limit, str))
 
     def scope(self) -> Mapping[str, object]:
-        return self.query.scope()
+        text, binding = self.query.filter_text, self.query.binding
+        return {
+            "inquiryName": self.name,
+            **({"filterExpression": text} if text else {}),
+            **({"parameters": binding.described()} if binding else {}),
+        }
 
     def caveats(self, columns: Collection[str]) -> Sequence[Caveat]:
         filtered = columns_of(self.filter)

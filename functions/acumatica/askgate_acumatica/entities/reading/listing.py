@@ -1,7 +1,5 @@
 """A page of an entity's records, in Acumatica's order or in the caller's."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 

@@ -1,7 +1,5 @@
 """From a spec in `tables` to an entity's table."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import replace
 

@@ -9,6 +9,7 @@ from askgate.arguments import invalid_arguments
 from askgate.caveats import Caveat
 from askgate.codes import Code
 from askgate.errors import Refusal
+from askgate_acumatica.arguments import json_or_none
 from askgate_acumatica.entities.arguments import MOST_RECORDS
 from askgate_acumatica.entities.model import Entity
 from askgate_acumatica.system import AcumaticaContext
@@ -29,10 +30,7 @@ class BatchInput:
 
 
 def read_json(text: str | None, argument: str, *, has_dataset: bool) -> Any:
-    try:
-        given = exactjson.loads_input(text or "{}")
-    except ValueError:
-        given = None
+    given = json_or_none(text or "{}")
     if has_dataset and not isinstance(given, dict):
         raise invalid_arguments(f"With a dataset, {argument} must be one JSON object.")
     if not has_dataset and not (isinstance(given, list) and set(map(type, given)) <= {dict}):

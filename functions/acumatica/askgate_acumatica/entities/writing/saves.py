@@ -1,7 +1,5 @@
 """Creating and updating a record: the preview, the one write, and the read-back."""
 
-from __future__ import annotations
-
 import secrets
 from collections.abc import Callable
 from contextlib import nullcontext
@@ -79,7 +77,7 @@ async def preview(
     plan = await plan_save(client, save, record, OptionFinder(client, entity))
     where_any = {
         "keys": record and Record(keys_in(entity, record), masker=lookup.masker),
-        "link": record and screen_link(client, entity, record),
+        "link": record and screen_link(context, entity, record),
         **plan.shown,
         "note": numbering_note(save),
         "warnings": plan.warnings,

@@ -1,7 +1,5 @@
 """Keeps the registry fresh, lazily and as the caller, and never opens the gate by accident."""
 
-from __future__ import annotations
-
 from askgate import clock
 from askgate.auth.acumatica_licence import LoginLimit
 from askgate.codes import Code

@@ -6,13 +6,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from askgate.odata.types import Kind
 from askgate.tables.schema import Column, Role, Schema
-from askgate_acumatica.inquiries.schema.columns import InquiryColumn
+from askgate_acumatica.inquiries.schema.columns import InquiryColumn, words_in
 from askgate_acumatica.inquiries.schema.document_roles import with_document_roles
 from askgate_acumatica.inquiries.schema.known_fields import with_known_meanings
 from askgate_acumatica.label_setting import Labels
 
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|%")
-_PERCENT = {"pct", "percent", "percentage", "%", "ratio"}
+_PERCENT = {"pct", "percent", "percentage", "ratio"}
 _MEASURES = {
     *("qty", "quantity", "units", "count", "cnt", "nbr", "hours", "hrs", "minutes", "days"),
     *("weight", "volume", "age", "factor"),
@@ -110,7 +109,7 @@ def _is_row_a_line(columns: Mapping[str, InquiryColumn], own: list[str]) -> bool
 
 def _is_percentage(column: InquiryColumn) -> bool:
     caption = column.design.caption if column.design else ""
-    return bool(_PERCENT & {*_all_words(column), *_words(caption)})
+    return "%" in caption or bool(_PERCENT & {*_all_words(column), *words_in(caption)})
 
 
 def _is_exchange_rate(column: InquiryColumn) -> bool:
@@ -130,7 +129,7 @@ def _is_quantity(column: InquiryColumn) -> bool:
 
 
 def _unit_of(quantity: InquiryColumn, columns: Mapping[str, InquiryColumn]) -> str | None:
-    units = (name for name in columns if "".join(_words(name)) in _UNITS)
+    units = (name for name in columns if "".join(words_in(name)) in _UNITS)
     return None if "base" in _all_words(quantity) else next(units, None)
 
 
@@ -142,11 +141,11 @@ def _period_of_balance(column: InquiryColumn, columns: Mapping[str, InquiryColum
 
 def _key_of_name(column: InquiryColumn, columns: Mapping[str, InquiryColumn]) -> str | None:
     """CustomerName goes with CustomerID."""
-    *record, last = _words(column.name) or [""]
+    *record, last = words_in(column.name) or [""]
     if column.kind is not Kind.STRING or last != "name" or not record:
         return None
     spellings = (record, [*record, "id"], [*record, "cd"], [*record, "code"])
-    return next((name for name in columns if _words(name) in spellings), None)
+    return next((name for name in columns if words_in(name) in spellings), None)
 
 
 def _is_period(column: InquiryColumn) -> bool:
@@ -172,26 +171,22 @@ def _currency_of(amount: InquiryColumn, columns: Mapping[str, InquiryColumn]) ->
 def _table_of(column: InquiryColumn) -> str | None:
     """A formula's table is only where its designer happened to put it."""
     design = column.design
-    return design.table.lower() if design and not design.field.startswith("=") else None
+    return design.table.lower() if design and not design.is_formula else None
 
 
 def _is_in_base_currency(amount: InquiryColumn) -> bool:
     # Acumatica keeps most amounts twice: curyDocBal in the document's currency, docBal in base.
     if amount.design and (_table_of(amount) or "[" in amount.design.field):
         return "cury" not in amount.design.field.lower()
-    return "base" in _words(amount.name)
+    return "base" in words_in(amount.name)
 
 
 def _is_currency(column: InquiryColumn) -> bool:
     names = [column.name, column.design.field if column.design else ""]
-    spelled = (set(_words(name)) - _OF_A_CURRENCY for name in names)
+    spelled = (set(words_in(name)) - _OF_A_CURRENCY for name in names)
     return column.kind is Kind.STRING and any(words and words <= _CURRENCY for words in spelled)
 
 
 def _all_words(column: InquiryColumn) -> set[str]:
     field = column.design.field if column.design and _table_of(column) else ""
-    return {*_words(column.name), *_words(field)}
-
-
-def _words(name: str) -> list[str]:
-    return [word.lower() for word in _WORD.findall(name)]
+    return {*words_in(column.name), *words_in(field)}

@@ -215,3 +215,10 @@ def test_a_missing_budget_is_not_a_budget_of_nothing(books):
     (warning,) = books("income_statement", "2025", compare="budget")["warnings"]
 
     assert "has no budget" in warning["problem"]
+
+
+def test_an_agings_date_is_read_as_any_other_date_is(books):
+    assert (
+        books("ar_aging", date=" 2026/8/31 ")["totals"]
+        == books("ar_aging", date="2026-08-31")["totals"]
+    )

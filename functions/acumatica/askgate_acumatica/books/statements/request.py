@@ -6,6 +6,8 @@ from functools import cached_property
 from typing import Literal
 
 from askgate.arguments import invalid_arguments
+from askgate.odata.scalars import Unreadable, read_scalar
+from askgate.odata.types import Kind
 from askgate_acumatica.books.statements.forms import FORMS, Form
 from askgate_sql.metrics.times import YEAR_END, Comparison, read_periods
 
@@ -47,8 +49,9 @@ class StatementRequest:
     @cached_property
     def day(self) -> datetime.date | None:
         try:
-            return datetime.date.fromisoformat(self.date) if self.date else None
-        except ValueError:
+            day = self.date and read_scalar(Kind.DATE, self.date).text
+            return datetime.date.fromisoformat(day) if day else None
+        except Unreadable:
             raise invalid_arguments("date must be one day, such as 2026-11-30.") from None
 
 

@@ -1,8 +1,9 @@
 """Reads values from YAML, typed by where they go."""
 
 from collections.abc import Callable, Sequence
-from datetime import UTC, datetime
+from datetime import UTC
 
+from askgate.odata.scalars import Unreadable, read_moment
 from askgate.yaml_document import Node, quoted
 from askgate_dataverse.authoring.workflows.expressions.durations import (
     duration_from_yaml,
@@ -139,14 +140,13 @@ def _literal(node: Node, slot: Slot) -> Value:
 def _moment(node: Node) -> str:
     text = str(node.value).strip()
     try:
-        moment = datetime.fromisoformat(text)
-        if moment.tzinfo is None and len(text) > len("2026-01-31"):
+        moment = read_moment(text)
+        if moment.clock and not moment.clock.tzinfo:
             node.error(f"{quoted(text)} has no time zone. End it with Z for UTC.")
-        moment = moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
-    except (ValueError, OverflowError):
+        return moment.in_utc(UTC).text
+    except Unreadable:
         node.error(f"{quoted(text)} is not a date and time, such as 2026-01-31T09:00:00Z.")
         return ""
-    return moment.isoformat().replace("+00:00", "Z")
 
 
 def _operation(given: str, node: Node, slot: Slot | None, scope: Scope) -> Value:

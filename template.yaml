@@ -241,7 +241,7 @@ Parameters:
   DomainName:
     Type: String
     Default: ""
-    AllowedPattern: "^$|^[a-z0-9-]+(\\.[a-z0-9-]+)+$"
+    AllowedPattern: "^[a-z0-9.-]*$"
     ConstraintDescription: must be a host name in lower case, without https://
     Description: A custom domain, such as mcp.example.com. Empty uses the API's own.
   CertificateArn:
@@ -263,7 +263,7 @@ Parameters:
   AlarmEmail:
     Type: String
     Default: ""
-    AllowedPattern: "^$|^[^@\\s:;,<]+@[^@\\s:;,>.]+(\\.[^@\\s:;,>.]+)+$"
+    AllowedPattern: "^$|^[^@\\s]+@[^@\\s]+$"
     ConstraintDescription: must be empty or one email address
     Description: Who is told of alarms. AWS first sends a message that asks for confirmation.
   RequestsPerSecond:

@@ -9,6 +9,11 @@ from askgate_cli.gateway import template
 
 # The one parameter that is prose. Its quotation marks belong to it, and its lines may be wrapped.
 NOTES = "CompanyNotes"
+# The template's own patterns must go on admitting what a stack already has.
+_STRICTER = {
+    "AlarmEmail": r"|[^@\s:;,<]+@[\w-]+(\.[\w-]+)+",
+    "DomainName": r"|[a-z0-9-]+(\.[a-z0-9-]+)+",
+}
 _OTHER_SEPARATOR = r"[;|\n\N{FULLWIDTH COMMA}\N{FULLWIDTH SEMICOLON}\N{IDEOGRAPHIC COMMA}]"
 # Invisible, but part of Persian and Indic words, and of emoji.
 _JOINER = r"(?<=[^ -~])[\N{ZERO WIDTH JOINER}\N{ZERO WIDTH NON-JOINER}]"
@@ -39,7 +44,7 @@ def checked_value(name: str, value: str) -> str:
         if value.casefold() not in spellings:
             raise ValueError(f"{name} must be one of {', '.join(allowed)}, and not '{value}'.")
         return spellings[value.casefold()]
-    if not re.fullmatch(declaration.get("AllowedPattern", ".*"), value):
+    if not re.fullmatch(_STRICTER.get(name) or declaration.get("AllowedPattern", ".*"), value):
         raise ValueError(f"{name} {declaration.get('ConstraintDescription', 'has a wrong form')}.")
     if declaration["Type"] == "Number":
         least, most = declaration.get("MinValue", 0), declaration.get("MaxValue")

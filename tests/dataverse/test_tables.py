@@ -26,6 +26,12 @@ def test_tables_are_listed_in_order_and_found_by_any_of_their_names(dataverse):
     ]
 
 
+def test_the_companys_notes_come_with_the_list_of_tables(dataverse):
+    dataverse.restart(COMPANY_NOTES="The year starts in April.")
+
+    assert dataverse.admin.call("list_tables")["companyNotes"] == "The year starts in April."
+
+
 def test_two_thousand_tables_come_in_pages_that_survive_a_change(dataverse):
     tables = dataverse.org.tables
     for number in range(2_000):

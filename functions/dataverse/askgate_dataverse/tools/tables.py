@@ -55,7 +55,9 @@ async def list_tables(context: Call, arguments: ListArguments) -> Result:
         for table in map(_summary, await WebApi(context).rows("EntityDefinitions", select))
         if arguments.finds(table["logicalName"], table["entitySetName"], table["displayName"])
     ]
-    return listed(context, arguments, "tables", tables, lambda table: (table["logicalName"],))
+    notes = context.platform.settings.company_notes
+    heading = {"companyNotes": notes} if notes and not arguments.cursor else {}
+    return listed(context, arguments, "tables", tables, lambda t: (t["logicalName"],), heading)
 
 
 async def describe_table(context: Call, arguments: DescribeArguments) -> Result:

@@ -106,6 +106,46 @@ def test_a_filters_mistakes_are_named(asker):
     assert asker.refusal(QUERY, metrics="paid", filter="Amount > 'x'")["error"] == "invalid_filter"
 
 
+@pytest.mark.parametrize(
+    ("only", "expression", "total", "warned"),
+    [
+        ("Status <> 'Canceled'", "SUM(Total)", "365.30", ["null_dropped"]),
+        ("Status NOT IN ('Canceled')", "SUM(Total)", "365.30", ["null_dropped"]),
+        ("DocTotal <> 900", "SUM(Total)", "365.30", ["null_dropped"]),
+        ("NOT (Status = 'Canceled')", "SUM(Total)", "365.30", ["null_dropped"]),
+        ("TRUE", "SUM(Total) FILTER (WHERE Status <> 'Canceled')", "365.30", ["null_dropped"]),
+        ("TRUE", "SUM(CASE WHEN Status <> 'Canceled' THEN Total END)", "365.30", ["null_dropped"]),
+        ("Status <> 'Canceled' OR Status IS NULL", "SUM(Total)", "465.30", []),
+        ("Status <> 'Canceled' AND Status IS NOT NULL", "SUM(Total)", "365.30", []),
+        ("Status = 'Open'", "SUM(Total)", "365.30", []),
+    ],
+)
+def test_a_definition_whose_negation_drops_nulls_says_so(
+    asker, erp, toolsets, only, expression, total, warned
+):
+    erp["Orders"].update(lambda row: row["Nbr"] in ("O6", "O7"), Status=None, DocTotal=None)
+    (toolsets / "models/shop.yaml").write_text(
+        "system: acumatica\n"
+        f'datasets: [{{name: orders, source: Orders, filter: "{only}"}}]\n'
+        f'metrics: [{{name: ordered, expression: "{expression}"}}]'
+    )
+
+    answer = asker.call(QUERY, metrics="ordered")
+
+    assert (answer["results"], codes(answer)) == ([{"ordered": Decimal(total)}], warned)
+    assert all("null in 2 rows" in each["problem"] for each in answer.get("warnings", ()))
+
+
+def test_only_nulls_that_the_request_would_count_are_blamed_on_the_model(asker, erp):
+    erp["Lines"].insert({"Seq": 9, "Nbr": "O9", "Line": 1, "Qty": 1, "Price": 1})
+    assert codes(asker.call(QUERY, metrics="sold")) == ["unmatched_rows"]
+
+    erp["Orders"].update(lambda row: row["Nbr"] == "O6", Status=None)
+    assert codes(asker.call(QUERY, metrics="sold")) == ["unmatched_rows", "null_dropped"]
+    assert codes(asker.call(QUERY, metrics="ordered", filter="size = 'large'")) == []
+    assert codes(asker.call(QUERY, metrics="ordered", drill=True)) == ["null_dropped"]
+
+
 def test_an_answer_can_be_a_file_or_a_dataset_that_keeps_its_currency(asker, stack):
     question = {"metrics": "doc_ordered", "dimensions": "year"}
     file = asker.call(QUERY, **question, format="csv")

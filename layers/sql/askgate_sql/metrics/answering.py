@@ -9,7 +9,7 @@ from askgate_sql.answer import Answer
 from askgate_sql.engine.notes import ColumnNotes, Shows, currency_code
 from askgate_sql.guide import AttachedRows, Guide
 from askgate_sql.metrics.aggregates import Formula, is_additive
-from askgate_sql.metrics.conditions import filter_warnings
+from askgate_sql.metrics.conditions import condition_warnings
 from askgate_sql.metrics.definitions import definitions
 from askgate_sql.metrics.formulas import money_power
 from askgate_sql.metrics.render import Renderer
@@ -42,7 +42,7 @@ class Compiled(Guide):
     async def steer(self, rows: AttachedRows) -> str:
         renderer = self._renderer
         found = self._found = await survey(renderer, rows.select)
-        found.warnings += await filter_warnings(renderer, rows)
+        found.warnings += await condition_warnings(renderer, rows)
         self._totals = await rows.select(renderer.totals(found.shown, found.last_ends))
         return renderer.answer(found.shown, found.ends)
 

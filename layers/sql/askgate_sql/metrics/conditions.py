@@ -1,4 +1,4 @@
-"""Warnings about a request's filter, which is the one part of the SQL that an assistant wrote."""
+"""Warnings about the conditions that an assistant or the operator wrote, and askgate did not."""
 
 from collections.abc import Iterator, Sequence
 
@@ -12,27 +12,70 @@ from askgate_sql.metrics.expressions import Group, Node, Value, Word, split, wal
 from askgate_sql.metrics.model import nearest
 from askgate_sql.metrics.render import Renderer
 from askgate_sql.metrics.resolve import Cell, cells_in
-from askgate_sql.metrics.rows import Rows
+from askgate_sql.metrics.rows import Rows, where
 
 _LISTING = (Word("="), Word("<>"), Word("!="), Word("IN"))
+_NEGATING = {Word("<>"), Word("!="), Word("NOT")}
 _MOST_VALUES = 1_000
 _AS_STORED = (
     "Write the value as it is stored. To see the values, ask with the field as a dimension."
 )
+_KEEP_NULLS = (
+    "Tell the user that the figure lacks such rows. In the model, the administrator can add "
+    "OR ... IS NULL to the condition to count them, or AND ... IS NOT NULL to leave them out."
+)
 
 
-async def filter_warnings(renderer: Renderer, attached: AttachedRows) -> list[Caveat]:
+async def condition_warnings(renderer: Renderer, attached: AttachedRows) -> list[Caveat]:
     found: list[Caveat] = []
     for rows in {each.branch.dataset: each for each in renderer.rows.values()}.values():
-        if (condition := rows.branch.condition) is None:
-            continue
-        sql = f"SELECT 1 FROM {rows.joined()} WHERE {rows.on_tables(rows.bound(condition))}"
-        for warning in await attached.judge(sql):
-            is_absent = warning.code == WarningCode.ABSENT_VALUE
-            found.append(replace(warning, remedy=_AS_STORED) if is_absent else warning)
-        for field, values in _listings(condition):
-            found += await _absent(rows, field, values, attached)
+        found += await _in_request(rows, attached)
+    # The request's filter may have a negation of its own, which the model is not to blame for.
+    told = {each.column for each in found if each.code == WarningCode.NULL_DROPPED}
+    for rows in renderer.rows.values():
+        found += [each for each in await _in_model(rows, attached) if each.column not in told]
     return list(dict.fromkeys(found))
+
+
+async def _in_request(rows: Rows, attached: AttachedRows) -> list[Caveat]:
+    if (condition := rows.branch.condition) is None:
+        return []
+    sql = f"SELECT 1 FROM {rows.joined()} WHERE {rows.on_tables(rows.bound(condition))}"
+    found = [
+        replace(warning, remedy=_AS_STORED) if warning.code == WarningCode.ABSENT_VALUE else warning
+        for warning in await attached.judge(sql)
+    ]
+    for field, values in _listings(condition):
+        found += await _absent(rows, field, values, attached)
+    return found
+
+
+async def _in_model(rows: Rows, attached: AttachedRows) -> list[Caveat]:
+    """`Status <> 'Canceled'` also drops the rows without a status, which is seldom meant."""
+    branch = rows.branch
+    calls = [m.call for a, m in branch.measures.items() if not a.metric.expression.where.is_shipped]
+    own = [*calls, None if branch.dataset.where.is_shipped else branch.filter]
+    cells = cells_in(*(item for tree in own if tree for test in _negations(tree) for item in test))
+    nulls = " OR ".join(f"{rows.on_tables(cell)} IS NULL" for cell in cells)
+    # The checks may send requests upstream, so they run only where there is a null to judge.
+    any_null = f"SELECT 1 FROM {rows.joined()} WHERE {nulls} LIMIT 1"
+    if not cells or not await attached.select(any_null, is_plain=True):
+        return []
+    conditions = (branch.filter, branch.condition and rows.bound(branch.condition))
+    tests = [rows.on_tables(each) for each in conditions if each]
+    # Rows without a match have a warning of their own.
+    paths = {cell.path for cell in cells_in(branch.filter)}
+    tests += [f"{rows.on_tables(j.witness)} IS NOT NULL" for j in branch.joins if j.path in paths]
+    sql = f"SELECT {', '.join(map(rows.on_tables, calls)) or 1} FROM {rows.joined()}{where(tests)}"
+    dropped = (each for each in await attached.judge(sql) if each.code == WarningCode.NULL_DROPPED)
+    return [replace(warning, remedy=_KEEP_NULLS) for warning in dropped]
+
+
+def _negations(tree: Node) -> Iterator[list[Node]]:
+    """The tests that are negated, without IS NOT, which can judge a null."""
+    for group in (node for node in walk(tree) if isinstance(node, Group)):
+        tests = split(group.items, "AND", "OR", "WHEN", "THEN", "ELSE")
+        yield from (test for test in tests if _NEGATING & {*test} and Word("IS") not in test)
 
 
 def _listings(condition: Node) -> Iterator[tuple[Node, list[Value]]]:

@@ -123,7 +123,7 @@ class _Trial:
 
     def run(self) -> None:
         model, working = self.model, dict[Dataset, str]()
-        for metric in (m for m in model.metrics.values() if not m.expression.where.is_shipped):
+        for metric in (m for m in model.metrics.values() if not m.where.is_shipped):
             formula = formula_of(model, metric)
             # A number of days needs a time, and any will do.
             needs_time = len(formula.datasets) > 1 and any(map(model.is_calendar, formula.datasets))

@@ -12,7 +12,7 @@ from askgate.toolsets.findings import Findings, Place, Severity
 from askgate_acumatica.tools.metrics import books_model
 from askgate_cli.models import REVIEW
 from askgate_dataverse.tools.metrics import SALES_MODEL
-from askgate_sql.metrics.expressions import Group, Name, to_sql, walk
+from askgate_sql.metrics.expressions import Group, Name, to_sql
 from askgate_sql.metrics.files import FOLDER, ModelFile, operator_files
 from askgate_sql.metrics.load import load_models
 from askgate_sql.metrics.model import Dataset, Expression, Model, nearest
@@ -56,7 +56,7 @@ def checked_models(folder: Path, masker: Masker, findings: Findings) -> dict[str
 def _note_needs_of_the_books(model: Model, files: Sequence[ModelFile], findings: Findings) -> None:
     offered = turned_on(model, files).metrics
     for name, metric in model.metrics.items():
-        if name not in offered and not (where := metric.expression.where).is_shipped:
+        if name not in offered and not (where := metric.where).is_shipped:
             Place(findings, where.file, f"line {where.line}").note(
                 f"{metric.name} builds on the books, so it is offered only with ACUMATICA_BOOKS."
             )
@@ -78,8 +78,8 @@ def _own_expressions(model: Model) -> Iterator[tuple[Dataset | None, Expression]
 def _check_sql(
     database: duckdb.DuckDBPyConnection, functions: set[str], expression: Expression, place: Place
 ) -> None:
-    for node in walk(expression.tree):
-        if isinstance(node, Group) and node.function not in functions | _SYNTAX:
+    for node in expression.tree.find(Group):
+        if node.function not in functions | _SYNTAX:
             place.fault(f"There is no function {node.function}.{nearest(node.function, functions)}")
     try:
         database.extract_statements(f"SELECT ({to_sql(expression.tree, lambda name: 'x')})")
@@ -89,7 +89,7 @@ def _check_sql(
 
 def _columns(model: Model, dataset: Dataset | None, expression: Expression) -> Iterator[str]:
     """The names that stand for columns, and not for metrics or for listed fields."""
-    for name in (node for node in walk(expression.tree) if isinstance(node, Name)):
+    for name in expression.tree.find(Name):
         owner = model.datasets.get(name.parts[-2].lower()) if name.parts[1:] else dataset
         listed = owner.fields.get(name.parts[-1].lower()) if owner else None
         is_field = listed is not None and listed.expression is not expression

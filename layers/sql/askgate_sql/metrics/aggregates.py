@@ -1,6 +1,6 @@
 """A metric as a formula of aggregates, each of which runs on the rows of one dataset."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -15,11 +15,8 @@ from askgate_sql.metrics.expressions import (
     Value,
     Word,
     grouped,
-    rewritten,
     split,
     to_sql,
-    value_leaves,
-    walk,
 )
 from askgate_sql.metrics.model import Balance, Dataset, Expression, Metric, Model, nearest
 
@@ -65,8 +62,8 @@ class Formula:
         return list(dict.fromkeys(aggregate.dataset for aggregate in self.aggregates))
 
 
-def aggregates_in(tree: Node) -> list[Aggregate]:
-    return list(dict.fromkeys(node for node in walk(tree) if isinstance(node, Aggregate)))
+def aggregates_in(*trees: Node) -> list[Aggregate]:
+    return list(dict.fromkeys(each for tree in trees for each in tree.find(Aggregate)))
 
 
 def formula_of(model: Model, metric: Metric) -> Formula:
@@ -77,16 +74,16 @@ def formula_of(model: Model, metric: Metric) -> Formula:
         def leaf(node: Node) -> Node | None:
             if isinstance(node, Group) and node.function in FUNCTIONS:
                 return _aggregate(model, node, chain)
-            return (
-                expanded((*chain, _named(model, node, chain))) if isinstance(node, Name) else None
-            )
+            if isinstance(node, Name):
+                return expanded((*chain, _named(model, node, chain)))
+            return None
 
         used.append(chain[-1])
         if len(used) > MAX_PARTS or len(chain) > MAX_LEVELS:
             raise ExpressionError(
                 f"A metric may use other metrics {MAX_PARTS} times, {MAX_LEVELS} levels deep."
             )
-        return rewritten(chain[-1].expression.tree, leaf)
+        return chain[-1].expression.tree.rewritten(leaf)
 
     formula = Formula(expanded((metric,)), tuple(dict.fromkeys(used)))
     if not formula.aggregates:
@@ -135,10 +132,10 @@ def _named(model: Model, name: Name, chain: tuple[Metric, ...]) -> Metric:
 
 
 def _aggregate(model: Model, call: Group, chain: tuple[Metric, ...]) -> Aggregate:
-    if any(isinstance(part, Group) and part.function in FUNCTIONS for part in [*walk(call)][1:]):
+    if any(inner.function in FUNCTIONS for inner in call.find(Group)[1:]):
         raise ExpressionError("An aggregate cannot stand inside another.")
     dataset = _home(model, call, chain[-1])
-    if stars := [name for name in _qualified(walk(call)) if name.parts[-1] == "*"]:
+    if stars := [name for name in _qualified(call.find(Name)) if name.parts[-1] == "*"]:
         if call.function != "count" or call.items != tuple(stars):
             raise ExpressionError(f"{stars[0]} can only stand alone, as in COUNT({stars[0]}).")
         call = Group((Word("*"),), call.function, call.filter)
@@ -147,14 +144,14 @@ def _aggregate(model: Model, call: Group, chain: tuple[Metric, ...]) -> Aggregat
     return Aggregate(call, dataset, split_by, balanced.balance, balanced.restarts_yearly, chain[-1])
 
 
-def _qualified(nodes: Iterator[Node]) -> list[Name]:
-    return [node for node in nodes if isinstance(node, Name) and len(node.parts) > 1]
+def _qualified(names: list[Name]) -> list[Name]:
+    return [name for name in names if len(name.parts) > 1]
 
 
 def _home(model: Model, call: Group, metric: Metric) -> Dataset:
     """The dataset whose values are aggregated. What it only tests never changes the grain."""
-    names = _qualified(walk(call))
-    owners = list(map(model.owner, _qualified(value_leaves(Group(call.items))) or names))
+    names = _qualified(call.find(Name))
+    owners = list(map(model.owner, _qualified(Group(call.items).value_leaves(Name)) or names))
     if not owners and metric.dataset in model.datasets:
         return model.datasets[metric.dataset]
     if not owners:
@@ -176,7 +173,7 @@ def _home(model: Model, call: Group, metric: Metric) -> Dataset:
 
 def _refuse_repeated_terms(model: Model, call: Group, home: Dataset) -> None:
     for term in split(call.items, "+", "-"):
-        names = [leaf for leaf in value_leaves(Group(tuple(term))) if isinstance(leaf, Name)]
+        names = grouped(term).value_leaves(Name)
         if names and all(_is_joined(model, home, name) for name in names):
             raise ExpressionError(
                 f"{names[0]} would be added once for each row of {home.name}. Give it a SUM of "
@@ -189,7 +186,7 @@ def _is_joined(model: Model, home: Dataset, name: Name) -> bool:
     if model.path(home, name):
         return True
     listed = home.fields.get(name.parts[-1].lower())
-    names = [n for n in walk(listed.expression.tree) if isinstance(n, Name)] if listed else []
+    names = listed.expression.tree.find(Name) if listed else []
     with suppress(Refusal):  # A field's own fault is reported at the field.
         return bool(names) and all(model.path(home, each) for each in names)
     return False

@@ -1,6 +1,6 @@
 """A plan on its way through a session: the rows are surveyed, and the answer gets its facts."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, replace
 
 from askgate.odata.types import Kind
@@ -48,7 +48,7 @@ class Compiled(Guide):
 
     async def amend(self, answer: Answer) -> Answer:
         plan, found, rows = self._plan, self._found, answer.rows
-        notes = {**rows.notes, **dict(self._notes(rows.notes))}
+        notes = self._notes(rows.notes)
         schema = rows.schema and Schema(
             tuple(self._column(each, notes[each.name]) for each in rows.schema.columns)
         )
@@ -74,38 +74,35 @@ class Compiled(Guide):
             },
         )
 
-    def _notes(self, seen: Mapping[str, ColumnNotes]) -> Iterator[tuple[str, ColumnNotes]]:
+    def _notes(self, seen: Mapping[str, ColumnNotes]) -> dict[str, ColumnNotes]:
         """The model knows more than the compiled SQL shows."""
-        plan, shown = self._plan, self._found.shown
+        plan, shown, notes = self._plan, self._found.shown, dict(seen)
         for each in shown:
             kind = seen[each.name].kind
             shows = _SHOWS.get(each.unit or each.role or kind, Shows.LABEL)
-            yield each.name, ColumnNotes(kind, shows)
+            notes[each.name] = ColumnNotes(kind, shows)
         labels = {each.name for each in shown if not each.unit}
         ranked, descends = next((key for key in plan.order if key[0] not in labels), ("", False))
         for name, formula in plan.formulas.items():
             shows, currency, code = self._meaning(formula)
             for place, column in enumerate(plan.columns_of(name)):
-                yield (
-                    column,
-                    ColumnNotes(
-                        seen[column].kind,
-                        shows,
-                        currency,
-                        code,
-                        order=("desc" if descends else "asc") if column == ranked else None,
-                        prior_of=name if place == 1 else None,
-                        change_of=name if place == 2 else None,
-                    ),
+                notes[column] = ColumnNotes(
+                    seen[column].kind,
+                    shows,
+                    currency,
+                    code,
+                    order=("desc" if descends else "asc") if column == ranked else None,
+                    prior_of=name if place == 1 else None,
+                    change_of=name if place == 2 else None,
                 )
+        return notes
 
     def _meaning(self, formula: Formula) -> tuple[Shows, str | None, str | None]:
         """With the column that names an amount's currency, or else the one that all rows share."""
-        measures = {a: m for branch in self._plan.branches for a, m in branch.measures.items()}
-        if money_power(formula.tree, measures) != 1:
+        if money_power(formula.tree, self._plan.measures) != 1:
             is_count = is_additive(formula.tree) and all(a.is_count for a in formula.aggregates)
             return Shows.COUNT if is_count else Shows.NUMBER, None, None
-        currency = next(filter(None, (measures[a].currency for a in formula.aggregates)), None)
+        currency = next(filter(None, map(self._plan.currencies.get, formula.aggregates)), None)
         if currency in self._found.shown and currency:
             return Shows.MONEY, currency.name, None
         shared = self._found.shared.get(currency.name) if currency else None

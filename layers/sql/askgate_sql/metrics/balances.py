@@ -25,10 +25,9 @@ async def ends_of_balances(
     carried = [branch for branch in plan.branches if branch.balance == "carried"]
     if not carried:
         return {}, {}
-    facts = [branch for branch in plan.branches if not branch.is_calendar]
     seen: dict[Branch, list[Any]] = {}
     if time is None or "period" in plan.units:
-        for branch in facts if plan.units else carried:
+        for branch in plan.facts if plan.units else carried:
             seen[branch] = await _moments(renderer.rows[branch], select)
     last: dict[Branch, Ends] = {b: [time.last] if time else seen[b][-1:] for b in carried}
     starts = [at for branch in carried for at in seen.get(branch, [])[:1]]

@@ -8,7 +8,7 @@ from askgate.caveats import Caveat, WarningCode
 from askgate.odata.types import Kind
 from askgate_sql.engine.quoting import literal
 from askgate_sql.guide import AttachedRows
-from askgate_sql.metrics.expressions import Group, Node, Value, Word, split, walk
+from askgate_sql.metrics.expressions import Group, Node, Value, Word, split
 from askgate_sql.metrics.model import nearest
 from askgate_sql.metrics.render import Renderer
 from askgate_sql.metrics.resolve import Cell, cells_in
@@ -53,7 +53,7 @@ async def _in_request(rows: Rows, attached: AttachedRows) -> list[Caveat]:
 async def _in_model(rows: Rows, attached: AttachedRows) -> list[Caveat]:
     """`Status <> 'Canceled'` also drops the rows without a status, which is seldom meant."""
     branch = rows.branch
-    calls = [m.call for a, m in branch.measures.items() if not a.metric.expression.where.is_shipped]
+    calls = [m.call for a, m in branch.measures.items() if not a.metric.where.is_shipped]
     own = [*calls, None if branch.dataset.where.is_shipped else branch.filter]
     cells = cells_in(*(item for tree in own if tree for test in _negations(tree) for item in test))
     nulls = " OR ".join(f"{rows.on_tables(cell)} IS NULL" for cell in cells)
@@ -73,14 +73,14 @@ async def _in_model(rows: Rows, attached: AttachedRows) -> list[Caveat]:
 
 def _negations(tree: Node) -> Iterator[list[Node]]:
     """The tests that are negated, without IS NOT, which can judge a null."""
-    for group in (node for node in walk(tree) if isinstance(node, Group)):
+    for group in tree.find(Group):
         tests = split(group.items, "AND", "OR", "WHEN", "THEN", "ELSE")
         yield from (test for test in tests if _NEGATING & {*test} and Word("IS") not in test)
 
 
 def _listings(condition: Node) -> Iterator[tuple[Node, list[Value]]]:
     """Fields that are compared with listed values, but for stored text, which the checks judge."""
-    groups = (node for node in walk(condition) if isinstance(node, Group) and not node.function)
+    groups = (group for group in condition.find(Group) if not group.function)
     for test in (run for group in groups for run in split(group.items, "AND", "OR")):
         field, *rest = [item for item in test if item != Word("NOT")] or [Node()]
         is_text = isinstance(field, Cell) and field.column.kind is Kind.STRING

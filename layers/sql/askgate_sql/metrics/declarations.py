@@ -13,7 +13,7 @@ from askgate.tables.schema import Basis, Column, Role, Schema
 from askgate.tables.source import TableSource, TableSpec
 from askgate_sql.metrics.aggregates import Formula
 from askgate_sql.metrics.definitions import formulas_on
-from askgate_sql.metrics.expressions import Name, value_leaves
+from askgate_sql.metrics.expressions import Name
 from askgate_sql.metrics.model import Dataset, Expression, Field, Model
 from askgate_sql.metrics.resolve import Cell, Resolver, SchemaNeeded, cells_in, renames
 
@@ -62,10 +62,10 @@ def _columns_used(
     values, rest = set[str](), set[str]()
     for aggregate in (each for each in formula.aggregates if each.dataset.name in schemas):
         resolver = Resolver(model, schemas, dataset := aggregate.dataset)
-        for name in (leaf for leaf in value_leaves(aggregate.call) if isinstance(leaf, Name)):
+        for name in aggregate.call.value_leaves(Name):
             with suppress(Refusal, SchemaNeeded):
                 tree = resolver.field(name).tree
-                values |= {leaf.name for leaf in value_leaves(tree) if isinstance(leaf, Cell)}
+                values |= {cell.name for cell in tree.value_leaves(Cell)}
                 rest |= {cell.name for cell in cells_in(tree)}
         for expression in filter(None, (dataset.filter, *aggregate.split_by)):
             with suppress(Refusal, SchemaNeeded):

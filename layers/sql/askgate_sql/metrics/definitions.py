@@ -5,7 +5,7 @@ from typing import Any
 
 from askgate.tables.schema import Role
 from askgate_sql.metrics.aggregates import Formula, formula_of
-from askgate_sql.metrics.expressions import Name, value_leaves, walk
+from askgate_sql.metrics.expressions import Group, Name
 from askgate_sql.metrics.model import Dataset, Field, Metric, Model
 from askgate_sql.metrics.times import UNITS
 
@@ -49,7 +49,7 @@ def described(dataset: Dataset) -> dict[str, Any]:
 
 
 def _definition(metric: Metric, datasets: Iterable[Dataset]) -> dict[str, Any]:
-    used = {n.parts[-1].lower() for n in walk(metric.expression.tree) if isinstance(n, Name)}
+    used = {name.parts[-1].lower() for name in metric.expression.tree.find(Name)}
     rows = {
         dataset.name: _filled(
             filter=dataset.filter and dataset.filter.text,
@@ -98,12 +98,8 @@ def _all_reach(model: Model, homes: Iterable[Dataset], name: Name) -> bool:
 
 def _is_amount(model: Model, dataset: Dataset, field: Field) -> bool:
     name = (dataset.name.lower(), field.name.lower())
-    calls = (
-        node
-        for metric in model.metrics.values()
-        for node in walk(metric.expression.tree)
-        if getattr(node, "function", "") in ("sum", "avg", "median")
-    )
-    totalled = (leaf for call in calls for leaf in value_leaves(call) if isinstance(leaf, Name))
+    calls = (call for each in model.metrics.values() for call in each.expression.tree.find(Group))
+    sums = (call for call in calls if call.function in ("sum", "avg", "median"))
+    totalled = (leaf for call in sums for leaf in call.value_leaves(Name))
     is_totalled = any(tuple(map(str.lower, leaf.parts[-2:])) == name for leaf in totalled)
     return is_totalled or bool(field.currency) or field.role in _AMOUNTS

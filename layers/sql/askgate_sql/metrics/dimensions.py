@@ -10,7 +10,7 @@ from askgate_sql.metrics.aggregates import Aggregate
 from askgate_sql.metrics.expressions import Name, Node, template
 from askgate_sql.metrics.model import Dataset
 from askgate_sql.metrics.request import unit_of
-from askgate_sql.metrics.resolve import Resolved, Resolver, as_period
+from askgate_sql.metrics.resolve import Measure, Resolved, Resolver, as_period
 from askgate_sql.metrics.shapes import Dimension
 
 # What tells one split from another: a dataset, unless it is the aggregate's own, and a field.
@@ -38,11 +38,11 @@ class Grouping:
         first = next(iter(fields.values()))
         self._add(Dimension(first.name, str(name), role=first.role), fields)
 
-    def split(self, currencies: Mapping[Aggregate, Sequence[Resolved]]) -> None:
+    def split(self, measures: Mapping[Aggregate, Measure]) -> None:
         """All currencies share one column, so that no formula takes euros from dollars."""
         demands: dict[_Identity, dict[Aggregate, Resolved]] = {}
         for aggregate in self.values:
-            for identity, field in self._demands(aggregate, currencies[aggregate]):
+            for identity, field in self._demands(aggregate, measures[aggregate].currencies):
                 demands.setdefault(identity, {})[aggregate] = field
         for identity, demanded in demands.items():
             asked = next((d for d in self.dimensions if self._is_same(d, demanded)), None)
@@ -98,14 +98,12 @@ class Grouping:
     def _reached(self, demanded: Mapping[Aggregate, Resolved]) -> dict[Aggregate, Resolved]:
         """Other aggregates are split too where they can be, or a ratio would lose its divisor."""
         fields, first = dict(demanded), next(iter(demanded.values()))
+        name = Name((first.dataset.name, first.name))
         by_dataset = {each.dataset: field for each, field in reversed(list(demanded.items()))}
         for aggregate in (each for each in self.values if each not in demanded):
+            resolver = self._resolvers[aggregate.dataset]
             with suppress(Refusal):
-                resolver, name = (
-                    self._resolvers[aggregate.dataset],
-                    (first.dataset.name, first.name),
-                )
-                fields[aggregate] = by_dataset.get(aggregate.dataset) or resolver.field(Name(name))
+                fields[aggregate] = by_dataset.get(aggregate.dataset) or resolver.field(name)
         return fields
 
     def _add(self, dimension: Dimension, fields: Mapping[Aggregate, Resolved]) -> None:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from itertools import pairwise
+from typing import TypeVar
 
 MAX_CHARS = 4_000
 MAX_LEVELS = 20
@@ -36,6 +37,8 @@ _UNIT = re.compile(r"(year|quarter|month|week|day|hour|minute|second)s?", re.IGN
 _PART = re.compile(rf"{_UNIT.pattern}|(iso)?(dow|year)|doy|epoch", re.IGNORECASE | re.ASCII)
 _NOT_ALLOWED = {"SELECT": "A subquery", "OVER": "A window", "WITHIN GROUP": "WITHIN GROUP"}
 
+NodeT = TypeVar("NodeT", bound="Node")
+
 
 class ExpressionError(Exception):
     """Text that is no expression. The message is a sentence."""
@@ -44,6 +47,18 @@ class ExpressionError(Exception):
 @dataclass(frozen=True)
 class Node:
     """A part of an expression. Later steps put leaves of their own in place of names."""
+
+    def find(self, kind: type[NodeT]) -> list[NodeT]:
+        """Itself and its parts, from the top down, where they are of this kind."""
+        return [self] if isinstance(self, kind) else []
+
+    def value_leaves(self, kind: type[NodeT]) -> list[NodeT]:
+        """Those that the value is made of, without those that only decide a CASE or a FILTER."""
+        return self.find(kind)
+
+    def rewritten(self, change: "Callable[[Node], Node | None]") -> "Node":
+        """A copy, from the top down. Where `change` gives None, it is offered the node's parts."""
+        return change(self) or self
 
 
 @dataclass(frozen=True)
@@ -77,6 +92,25 @@ class Group(Node):
     function: str = ""
     filter: Node | None = None
 
+    def find(self, kind: type[NodeT]) -> list[NodeT]:
+        parts = [*self.items, self.filter] if self.filter else self.items
+        return [*super().find(kind), *(found for part in parts for found in part.find(kind))]
+
+    def value_leaves(self, kind: type[NodeT]) -> list[NodeT]:
+        leaves, is_test = [], self.function in ("case", "if")
+        for item in self.items:
+            if isinstance(item, Word) and item.text in ("WHEN", "THEN", "ELSE", ","):
+                is_test = item.text == "WHEN"
+            elif not is_test:
+                leaves += item.value_leaves(kind)
+        return leaves
+
+    def rewritten(self, change: Callable[[Node], Node | None]) -> Node:
+        if changed := change(self):
+            return changed
+        items = tuple(item.rewritten(change) for item in self.items)
+        return replace(self, items=items, filter=self.filter and self.filter.rewritten(change))
+
 
 def parse(text: str) -> Node:
     """Every divisor is wrapped, so that a division by zero gives null."""
@@ -96,37 +130,7 @@ def grouped(items: Sequence[Node]) -> Node:
 
 def template(text: str, **parts: Node) -> Node:
     """An expression of askgate's own, with `parts` in place of its names."""
-    return rewritten(parse(text), lambda node: parts[str(node)] if isinstance(node, Name) else None)
-
-
-def walk(node: Node) -> Iterator[Node]:
-    yield node
-    if isinstance(node, Group):
-        for item in (*node.items, *filter(None, [node.filter])):
-            yield from walk(item)
-
-
-def value_leaves(node: Node) -> Iterator[Node]:
-    """The leaves that the value is made of, without those that only decide a CASE or a FILTER."""
-    if not isinstance(node, Group):
-        yield node
-        return
-    items, is_test = node.items, node.function in ("case", "if")
-    for item in items:
-        if isinstance(item, Word) and item.text in ("WHEN", "THEN", "ELSE", ","):
-            is_test = item.text == "WHEN"
-        elif not is_test:
-            yield from value_leaves(item)
-
-
-def rewritten(node: Node, change: Callable[[Node], Node | None]) -> Node:
-    """A copy, from the top down. Where `change` gives None, the node's parts are offered to it."""
-    if (changed := change(node)) is not None:
-        return changed
-    if not isinstance(node, Group):
-        return node
-    items = tuple(rewritten(item, change) for item in node.items)
-    return replace(node, items=items, filter=node.filter and rewritten(node.filter, change))
+    return parse(text).rewritten(lambda node: parts[str(node)] if isinstance(node, Name) else None)
 
 
 def split(items: Sequence[Node], *words: str) -> list[list[Node]]:

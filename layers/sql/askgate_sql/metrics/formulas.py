@@ -12,15 +12,11 @@ from askgate_sql.metrics.expressions import (
     Value,
     Word,
     grouped,
-    rewritten,
     split,
     template,
     to_sql,
-    value_leaves,
-    walk,
 )
-from askgate_sql.metrics.resolve import Cell
-from askgate_sql.metrics.shapes import Measure
+from askgate_sql.metrics.resolve import Cell, Measure
 
 
 def figures(formula: Node, places: Mapping[Aggregate, int]) -> list[str]:
@@ -47,7 +43,7 @@ def row_share(formula: Node, measures: Mapping[Aggregate, Measure]) -> tuple[Nod
 
     adds = _any([template("x IS NOT NULL", x=share) for share in shares.values()])
     lost = filter(None, (lost_amount(each, measure) for each, measure in measures.items()))
-    total = template("CASE WHEN adds THEN total END", adds=adds, total=rewritten(formula, zeroed))
+    total = template("CASE WHEN adds THEN total END", adds=adds, total=formula.rewritten(zeroed))
     return total, _any([adds, *lost])
 
 
@@ -61,7 +57,7 @@ def money_power(node: Node, measures: Mapping[Aggregate, Measure]) -> int:
     items = (
         split(split(node.items, "THEN")[-1], "ELSE")[0] if node.function == "case" else node.items
     )
-    term = next((run for run in split(items, "+", "-", ",") if any(map(aggregates_in, run))), [])
+    term = next((run for run in split(items, "+", "-", ",") if aggregates_in(*run)), [])
     signs = (-1 if before == Word("/") else 1 for before in (None, *term))
     return sum(sign * money_power(item, measures) for sign, item in zip(signs, term, strict=False))
 
@@ -75,7 +71,7 @@ def lost_amount(aggregate: Aggregate, measure: Measure) -> Node | None:
     if aggregate.is_count or (argument := _first_argument(measure.call)) is None:
         return None
     test = template("(x) IS NULL", x=argument)
-    if any(isinstance(node, Group) and node.function in ("case", "if") for node in walk(argument)):
+    if any(group.function in ("case", "if") for group in argument.find(Group)):
         # A CASE also gives null on purpose, for the rows that it leaves out.
         filled = _with_amounts_filled(argument)
         test = template("test AND (filled) IS NOT NULL", test=test, filled=filled)
@@ -86,10 +82,10 @@ def lost_amount(aggregate: Aggregate, measure: Measure) -> Node | None:
 def _with_amounts_filled(node: Node) -> Node:
     amounts: dict[Node, Node] = {
         leaf: template("coalesce(x, 1)", x=leaf)
-        for leaf in value_leaves(node)
-        if isinstance(leaf, Cell) and leaf.column.kind in (Kind.DECIMAL, Kind.INTEGER)
+        for leaf in node.value_leaves(Cell)
+        if leaf.column.kind in (Kind.DECIMAL, Kind.INTEGER)
     }
-    return rewritten(node, amounts.get)
+    return node.rewritten(amounts.get)
 
 
 def _first_argument(call: Group) -> Node | None:
@@ -124,7 +120,7 @@ def _formula(tree: Node, column: Callable[[Aggregate], str]) -> str:
             return Name((_if_any(node, _zeroed(node, column), column),))
         return None
 
-    return to_sql(rewritten(tree, written), str)
+    return to_sql(tree.rewritten(written), str)
 
 
 def _zeroed(tree: Node, column: Callable[[Aggregate], str]) -> str:
@@ -137,8 +133,8 @@ def _zeroed(tree: Node, column: Callable[[Aggregate], str]) -> str:
 
 def _if_any(tree: Node, sql: str, *columns: Callable[[Aggregate], str]) -> str:
     """`sql`, or null where the additive `tree` has neither rows nor a part that is never null."""
-    parts = walk(tree)
-    if any(p.is_count if isinstance(p, Aggregate) else getattr(p, "function", "") for p in parts):
+    aggregates = aggregates_in(tree)
+    if any(each.is_count for each in aggregates) or any(g.function for g in tree.find(Group)):
         return sql
-    tests = (f"{column(each)} IS NOT NULL" for each in aggregates_in(tree) for column in columns)
+    tests = (f"{column(each)} IS NOT NULL" for each in aggregates for column in columns)
     return f"CASE WHEN {' OR '.join(tests)} THEN {sql} END"

@@ -132,7 +132,7 @@ class _Reader:
             model.relationships[name] = self._relationship(node)
         only = next(iter(datasets)) if len(datasets) == 1 else None
         for name, node in self._named(part["metrics"].items(), "metric", model.metrics):
-            model.metrics[name] = replace(self._metric(node), dataset=only)
+            model.metrics[name] = self._metric(node, only)
         for name, node in self._named(part["checks"].items(), "check", model.checks):
             model.checks[name] = self._check(node)
 
@@ -154,7 +154,7 @@ class _Reader:
     def _named(
         self, nodes: Sequence[Node], kind: str, known: dict[str, Any]
     ) -> Iterator[tuple[str, Node]]:
-        taken = {name: _where_of(each) for name, each in known.items()}
+        taken = {name: each.where for name, each in known.items()}
         for node in nodes:
             if not _has_keys(node, kind) or not (name := _text(node["name"])):
                 continue
@@ -219,7 +219,7 @@ class _Reader:
                 node[key].error(f"{key} needs a column.")
         return Relationship(name, many.lower(), one.lower(), *columns, self._where(node))
 
-    def _metric(self, node: Node) -> Metric:
+    def _metric(self, node: Node, only_dataset: str | None) -> Metric:
         balance: Balance | None = node["balance"].one_of(get_args(Balance))
         if "restarts_yearly" in node and balance != "carried":
             node["restarts_yearly"].key_error("restarts_yearly needs `balance: carried`.")
@@ -231,6 +231,7 @@ class _Reader:
             balance,
             self._expression(node["restarts_yearly"]),
             _text(node["drills_to"]),
+            only_dataset,
         )
 
     def _check(self, node: Node) -> Check:
@@ -268,11 +269,6 @@ def _has_keys(node: Node, kind: str, *further: str) -> bool:
     required, optional = KEYS[kind]
     ignored = [key for key in IGNORED_KEYS if key in node]
     return node.has_keys(required, (*further, *optional, *ignored))
-
-
-def _where_of(definition: Any) -> Where:
-    where: Where = getattr(definition, "expression", definition).where
-    return where
 
 
 def _text(node: Node) -> str:

@@ -101,6 +101,10 @@ class Metric:
     drills_to: str = ""
     dataset: str | None = None
 
+    @property
+    def where(self) -> Where:
+        return self.expression.where
+
 
 @dataclass(frozen=True, eq=False)
 class Check:

@@ -6,32 +6,20 @@ from contextlib import suppress
 from askgate.arguments import invalid_arguments
 from askgate.codes import Code
 from askgate.errors import Refusal
-from askgate.tables.schema import Role, Schema
-from askgate_sql.metrics.aggregates import Aggregate, Formula, formula_of, is_additive
+from askgate.tables.schema import Schema
+from askgate_sql.metrics.aggregates import (
+    Aggregate,
+    Formula,
+    aggregates_in,
+    formula_of,
+    is_additive,
+)
 from askgate_sql.metrics.dimensions import Grouping, shown, unused
-from askgate_sql.metrics.expressions import Group, Name, value_leaves, walk
+from askgate_sql.metrics.expressions import Name
 from askgate_sql.metrics.model import Dataset, Model, Path, nearest
-from askgate_sql.metrics.request import (
-    MAX_DIMENSIONS,
-    MAX_METRICS,
-    MetricRequest,
-    invalid_filter,
-    picked_names,
-    read_filter,
-    read_names,
-    read_order,
-    unit_of,
-)
-from askgate_sql.metrics.resolve import (
-    Resolved,
-    Resolver,
-    amounts_of,
-    comparing_periods,
-    currencies_of,
-    defined_at,
-    with_fields,
-)
-from askgate_sql.metrics.shapes import Branch, Dimension, Measure, Plan, metric_columns
+from askgate_sql.metrics.request import MetricRequest, invalid_filter, picked_names, unit_of
+from askgate_sql.metrics.resolve import Measure, Resolved, Resolver, comparing_periods, with_fields
+from askgate_sql.metrics.shapes import Branch, Dimension, Plan, metric_columns
 from askgate_sql.metrics.times import UNITS, Axis
 from askgate_sql.metrics.timing import read_time, refuse_time_as_field, refuse_unfit_time
 
@@ -44,20 +32,12 @@ def plan_for(model: Model, request: MetricRequest, schemas: Mapping[str, Schema]
 class _Planner:
     def __init__(self, model: Model, request: MetricRequest, schemas: Mapping[str, Schema]) -> None:
         self._model, self._request = model, request
-        metrics = [
-            model.metric(str(n)) for n in read_names(request.metrics, "metrics", MAX_METRICS)
-        ]
-        if not metrics:
-            raise invalid_arguments("metrics must name a metric.")
+        metrics = [model.metric(str(name)) for name in request.metric_names()]
         self._formulas = {metric.name: formula_of(model, metric) for metric in metrics}
-        self._aggregates = list(
-            dict.fromkeys(
-                each for formula in self._formulas.values() for each in formula.aggregates
-            )
-        )
+        self._aggregates = aggregates_in(*(formula.tree for formula in self._formulas.values()))
         self._resolvers = {each: Resolver(model, schemas, each) for each in model.datasets.values()}
-        self._asked = read_names(request.dimensions, "dimensions", MAX_DIMENSIONS)
-        self._condition = read_filter(request.filter)
+        self._asked = request.dimension_names()
+        self._condition = request.condition()
         self._time = read_time(request, self._aggregates)
         units = filter(None, map(unit_of, self._asked))
         self._axes = {UNITS[unit] for unit in units} | ({self._time.axis} if self._time else set())
@@ -75,24 +55,23 @@ class _Planner:
         ]
         if len(set(map(str.lower, columns))) < len(columns):
             raise invalid_arguments("A metric has the name of another's comparison. Ask apart.")
-        fields = {each: self._fields_of(each) for each in self._aggregates}
+        measures = {each: self._resolvers[each.dataset].measure(each) for each in self._aggregates}
         grouping = Grouping(self._resolvers, self._facts)
         for name in self._asked:
             grouping.ask_for(name)
-        grouping.split(
-            {a: [] if a.is_count else currencies_of(a.call, fields[a]) for a in self._facts}
-        )
+        grouping.split(measures)
         for name in picked_names(self._condition):
             with suppress(Refusal):  # The filter is refused later, with better advice.
                 grouping.pick_by(name, is_shown=request.drill)
         grouping.name_apart(columns)
-        branches = self._branches(grouping, fields)
+        branches = self._branches(grouping, measures)
         columns += [each.name for each in grouping.dimensions]
         details: dict[str, str] = {}
         for branch in branches if request.drill else ():
             self._add_details(branch, columns, details)
         calendars = self._calendars(branches)
-        for branch in (*branches, *calendars.values()):
+        readings = [*branches, *calendars.values()]
+        for branch in readings:
             self._add_joins(branch)
             if branch.balance or (self._facts != self._aggregates and not branch.is_calendar):
                 refuse_time_as_field(branch, self._resolvers[branch.dataset])
@@ -101,7 +80,8 @@ class _Planner:
             grouping.dimensions,
             branches,
             calendars,
-            _table_names([*branches, *calendars.values()]),
+            grouping.currency,
+            _table_names(readings),
             self._time,
             bool(request.compare),
             request.drill,
@@ -120,16 +100,9 @@ class _Planner:
                 metric = aggregate.metric.name
                 raise invalid_arguments(f"{metric} depends on the time asked for. Give periods.")
 
-    def _fields_of(self, aggregate: Aggregate) -> dict[Name, Resolved]:
-        resolver = self._resolvers[aggregate.dataset]
-        with defined_at(aggregate.metric.expression.where):
-            return {n: resolver.field(n) for n in walk(aggregate.call) if isinstance(n, Name)}
-
-    def _branches(
-        self, grouping: Grouping, fields: Mapping[Aggregate, Mapping[Name, Resolved]]
-    ) -> list[Branch]:
+    def _branches(self, grouping: Grouping, measures: Mapping[Aggregate, Measure]) -> list[Branch]:
         branches: dict[object, Branch] = {}
-        for aggregate in self._aggregates:
+        for aggregate, measure in measures.items():
             dataset, values = aggregate.dataset, grouping.values.get(aggregate, {})
             alike = (dataset, aggregate.balance, aggregate.restarts_yearly, *values.items())
             if alike not in branches:
@@ -138,16 +111,7 @@ class _Planner:
                 branch = Branch(dataset, aggregate.balance, tree, values)
                 branch.is_calendar = aggregate not in self._facts
                 branches[alike] = self._with_rows(branch, self._axes)
-            call, own = with_fields(aggregate.call, fields[aggregate]), fields[aggregate]
-            assert isinstance(call, Group)
-            roles = {own[n].role for n in value_leaves(aggregate.call) if isinstance(n, Name)}
-            amounts = [] if aggregate.is_count else amounts_of(aggregate.call, own)
-            branches[alike].measures[aggregate] = Measure(
-                call,
-                Role.MONEY in roles and not aggregate.is_count,
-                grouping.currency.get(aggregate),
-                any(each.lacks_currency for each in amounts),
-            )
+            branches[alike].measures[aggregate] = measure
             branches[alike].splits |= grouping.splits.get(aggregate, set())
         return list(branches.values())
 
@@ -157,8 +121,7 @@ class _Planner:
         branch.key = {key.name: key.tree for key in keys}
         branch.filter = resolver.defined(dataset.filter).tree if dataset.filter else None
         if self._condition and not branch.is_calendar:
-            names = [node for node in walk(self._condition) if isinstance(node, Name)]
-            fields = {name: self._filtered(resolver, name) for name in names}
+            fields = {name: self._filtered(resolver, name) for name in self._condition.find(Name)}
             periods = {name: f.tree for name, f in fields.items() if resolver.is_period(f)}
             branch.condition = with_fields(comparing_periods(self._condition, periods), fields)
         used = [axis for axis in dataset.times if branch.balance or axis in axes]
@@ -243,7 +206,7 @@ def _order(
     names = {column.lower(): column for column in columns if column not in unasked}
     known = {each.label.lower(): each.name for each in dimensions if each.is_asked} | names
     order = []
-    for name, descends in read_order(request.order_by):
+    for name, descends in request.order():
         if (column := known.get(str(name).lower())) is None:
             problem = f"The answer has no column {name}.{nearest(str(name), [*names.values()])}"
             raise Refusal(Code.INVALID_ORDER, problem, f"Sort by {', '.join(names.values())}.")

@@ -16,8 +16,7 @@ class Renderer:
     def __init__(self, plan: Plan) -> None:
         self.plan, self._parameters = plan, dict[str, str]()
         self.rows = {branch: Rows(plan, branch, self._parameters) for branch in plan.readings}
-        aggregates = (each for branch in plan.branches for each in branch.measures)
-        self._places = {aggregate: place for place, aggregate in enumerate(aggregates)}
+        self._places = {aggregate: place for place, aggregate in enumerate(plan.measures)}
 
     @property
     def arguments(self) -> dict[str, object]:
@@ -71,7 +70,7 @@ class Renderer:
     def _grouped(self, shown: _Shown, ends: Mapping[Branch, Ends]) -> tuple[str, list[str]]:
         plan = self.plan
         times = [each for each in shown if each.unit]
-        source = self._combined([b for b in plan.branches if not b.is_calendar], shown, ends)
+        source = self._combined(plan.facts, shown, ends)
         if calendars := [branch for branch in plan.branches if branch.is_calendar]:
             keys = ", ".join(self._column(each) for each in times)
             joined = f"USING ({keys})" if keys else "ON TRUE"

@@ -8,7 +8,7 @@ from itertools import pairwise
 from askgate.arguments import invalid_arguments
 from askgate.codes import Code
 from askgate.errors import Refusal
-from askgate_sql.metrics.expressions import ExpressionError, Group, Name, Node, Word, parse, walk
+from askgate_sql.metrics.expressions import ExpressionError, Group, Name, Node, Word, parse
 from askgate_sql.metrics.times import UNITS, Comparison
 
 MAX_METRICS = 20
@@ -37,43 +37,41 @@ class MetricRequest:
     order_by: str | None = None
     top_n: int | None = None
 
+    def metric_names(self) -> list[Name]:
+        if names := _names(self.metrics, "metrics", MAX_METRICS):
+            return names
+        raise invalid_arguments("metrics must name a metric.")
 
-def read_names(text: str | None, argument: str, most: int) -> list[Name]:
-    names = {str(name).lower(): name for name in (_name(item, argument) for item in _items(text))}
-    if len(names) > most:
-        raise invalid_arguments(f"{argument} may list {most} names at most.")
-    return list(names.values())
+    def dimension_names(self) -> list[Name]:
+        return _names(self.dimensions, "dimensions", MAX_DIMENSIONS)
 
+    def order(self) -> list[tuple[Name, bool]]:
+        """Each name, with whether it descends."""
+        order = []
+        for item in _items(self.order_by):
+            name = re.sub(r"\s(asc|desc)$", "", item, flags=re.IGNORECASE)
+            order.append((_name(name, "orderBy"), item[len(name) + 1 :].lower() == "desc"))
+        return order
 
-def read_order(text: str | None) -> list[tuple[Name, bool]]:
-    """Each name, with whether it descends."""
-    order = []
-    for item in _items(text):
-        name = re.sub(r"\s(asc|desc)$", "", item, flags=re.IGNORECASE)
-        order.append((_name(name, "orderBy"), item[len(name) + 1 :].lower() == "desc"))
-    return order
-
-
-def read_filter(text: str | None) -> Node | None:
-    if not text:
-        return None
-    try:
-        tree = parse(text)
-    except ExpressionError as error:
-        raise invalid_filter(str(error)) from None
-    for node in walk(tree):
-        if isinstance(node, Group) and node.function not in ("", "case", *_FILTER_FUNCTIONS):
-            allowed = ", ".join(_FILTER_FUNCTIONS)
-            raise invalid_filter(f"A filter cannot use {node.function}. It can use {allowed}.")
-    if not any(isinstance(node, Name) for node in walk(tree)):
-        raise invalid_filter("The filter names no field.")
-    return tree
+    def condition(self) -> Node | None:
+        if not self.filter:
+            return None
+        try:
+            tree = parse(self.filter)
+        except ExpressionError as error:
+            raise invalid_filter(str(error)) from None
+        for call in tree.find(Group):
+            if call.function not in ("", "case", *_FILTER_FUNCTIONS):
+                allowed = ", ".join(_FILTER_FUNCTIONS)
+                raise invalid_filter(f"A filter cannot use {call.function}. It can use {allowed}.")
+        if not tree.find(Name):
+            raise invalid_filter("The filter names no field.")
+        return tree
 
 
 def picked_names(condition: Node | None) -> list[Name]:
     """The fields that a filter matches with a value or a pattern."""
-    groups = (node for node in walk(condition or Node()) if isinstance(node, Group))
-    pairs = (pair for group in groups for pair in pairwise(group.items))
+    pairs = (pair for group in (condition or Node()).find(Group) for pair in pairwise(group.items))
     compared = (pair for pair in pairs if any(item in _MATCHING for item in pair))
     return [item for pair in compared for item in pair if isinstance(item, Name)]
 
@@ -85,6 +83,13 @@ def invalid_filter(problem: str) -> Refusal:
 
 def unit_of(name: Name) -> str | None:
     return str(name).lower() if str(name).lower() in UNITS else None
+
+
+def _names(text: str | None, argument: str, most: int) -> list[Name]:
+    names = {str(name).lower(): name for name in (_name(item, argument) for item in _items(text))}
+    if len(names) > most:
+        raise invalid_arguments(f"{argument} may list {most} names at most.")
+    return list(names.values())
 
 
 def _items(text: str | None) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """From names to the columns of tables, as a row of one dataset reaches them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
@@ -11,18 +11,8 @@ from askgate.errors import Refusal
 from askgate.odata.periods import year_first
 from askgate.odata.types import Kind
 from askgate.tables.schema import Column, Role, Schema
-from askgate_sql.metrics.expressions import (
-    MAX_LEVELS,
-    Group,
-    Name,
-    Node,
-    Value,
-    Word,
-    rewritten,
-    template,
-    value_leaves,
-    walk,
-)
+from askgate_sql.metrics.aggregates import Aggregate
+from askgate_sql.metrics.expressions import MAX_LEVELS, Group, Name, Node, Value, Word, template
 from askgate_sql.metrics.model import Dataset, Expression, Field, Model, Path, Where, nearest
 from askgate_sql.metrics.times import MOST_PERIODS, Axis
 
@@ -65,6 +55,16 @@ class Resolved:
 
 
 @dataclass(frozen=True)
+class Measure:
+    """An aggregate, with cells in place of its names."""
+
+    call: Group
+    is_money: bool = False
+    currencies: Sequence[Resolved] = ()
+    lacks_currency: bool = False
+
+
+@dataclass(frozen=True)
 class Join:
     """`many` equals `one`, pair by pair."""
 
@@ -80,8 +80,7 @@ class Join:
 
 
 def cells_in(*trees: Node | None) -> list[Cell]:
-    nodes = (node for tree in trees if tree for node in walk(tree))
-    return list(dict.fromkeys(node for node in nodes if isinstance(node, Cell)))
+    return list(dict.fromkeys(cell for tree in trees if tree for cell in tree.find(Cell)))
 
 
 def as_period(tree: Node) -> Node:
@@ -101,8 +100,8 @@ def comparing_periods(node: Node, periods: Mapping[Name, Node]) -> Node:
         operator = [item for item in words if item != Word("NOT")]
         start = place + 1 + len(operator) + (items[place + 1 : place + 2] == [Word("NOT")])
         end = start + (3 if operator == [Word("BETWEEN")] else 1)
-        numbers = [rewritten(item, _as_period_number) for item in items[start:end]]
-        leaves = (leaf for item in numbers for leaf in value_leaves(item))
+        numbers = [item.rewritten(_as_period_number) for item in items[start:end]]
+        leaves = (leaf for item in numbers for leaf in item.value_leaves(Node))
         is_plain = all(isinstance(leaf, Word) or _is_period_number(leaf) for leaf in leaves)
         if len(operator) == 1 and operator[0] in _COMPARING and is_plain:
             items[place], items[start:end] = as_period(periods[name]), numbers
@@ -119,7 +118,7 @@ def _is_period_number(node: Node) -> bool:
 
 
 @contextmanager
-def defined_at(where: Where) -> Iterator[None]:
+def _defined_at(where: Where) -> Iterator[None]:
     """Within, a wrong name is the model's fault and not the caller's."""
     try:
         yield
@@ -182,18 +181,28 @@ class Resolver:
 
     def defined(self, expression: Expression, at: Path = ()) -> Resolved:
         """An expression of the model, for the row at a path. It has the currency of its amounts."""
-        with defined_at(expression.where):
+        with _defined_at(expression.where):
             if isinstance(expression.tree, Name):
                 return self.field(expression.tree, at, column_first=True)
-            names = (node for node in walk(expression.tree) if isinstance(node, Name))
+            names = expression.tree.find(Name)
             fields = {name: self.field(name, at, column_first=True) for name in names}
             tree = with_fields(expression.tree, fields)
-            if sum(1 for _ in walk(tree)) > _MOST_NODES:
+            if len(tree.find(Node)) > _MOST_NODES:
                 raise Refusal(Code.MISCONFIGURED, "Its fields make it too long.", "")
-        currency = next(iter(currencies_of(expression.tree, fields)), None)
-        dataset = self._model.end(self.home, at)
-        lacks = any(each.lacks_currency for each in amounts_of(expression.tree, fields))
+        currencies, lacks = _currencies(expression.tree, fields)
+        dataset, currency = self._model.end(self.home, at), next(iter(currencies), None)
         return Resolved(expression.text, dataset, at, tree, currency=currency, lacks_currency=lacks)
+
+    def measure(self, aggregate: Aggregate) -> Measure:
+        call = aggregate.call
+        with _defined_at(aggregate.metric.where):
+            fields = {name: self.field(name) for name in call.find(Name)}
+        resolved = with_fields(call, fields)
+        assert isinstance(resolved, Group)
+        if aggregate.is_count:
+            return Measure(resolved)
+        is_money = any(fields[name].role is Role.MONEY for name in call.value_leaves(Name))
+        return Measure(resolved, is_money, *_currencies(call, fields))
 
     def time(self, axis: Axis) -> Node:
         raw = self.defined(self.home.times[axis]).tree
@@ -214,7 +223,7 @@ class Resolver:
 
     def _local(self, expression: Expression, path: Path) -> Node:
         tree = self.defined(expression, path).tree
-        with defined_at(expression.where):
+        with _defined_at(expression.where):
             if {cell.path for cell in cells_in(tree)} != {path}:
                 raise Refusal(Code.MISCONFIGURED, "A join's column must be its dataset's own.", "")
         return tree
@@ -283,15 +292,13 @@ def renames(listed: Field, column: str) -> bool:
 
 
 def with_fields(tree: Node, fields: Mapping[Name, Resolved]) -> Node:
-    return rewritten(tree, lambda node: fields[node].tree if isinstance(node, Name) else None)
+    return tree.rewritten(lambda node: fields[node].tree if isinstance(node, Name) else None)
 
 
-def currencies_of(tree: Node, fields: Mapping[Name, Resolved]) -> list[Resolved]:
-    amounts = amounts_of(tree, fields)
-    return list({each.currency.tree: each.currency for each in amounts if each.currency}.values())
-
-
-def amounts_of(tree: Node, fields: Mapping[Name, Resolved]) -> list[Resolved]:
-    """The fields that a value is made of, unless an exchange rate converts them."""
-    values = [fields[leaf] for leaf in value_leaves(tree) if isinstance(leaf, Name)]
-    return [] if any(value.role is Role.EXCHANGE_RATE for value in values) else values
+def _currencies(tree: Node, fields: Mapping[Name, Resolved]) -> tuple[list[Resolved], bool]:
+    """Those of a value's amounts, and whether one lacks its own. An exchange rate ends them all."""
+    amounts = [fields[name] for name in tree.value_leaves(Name)]
+    if any(each.role is Role.EXCHANGE_RATE for each in amounts):
+        return [], False
+    named = {each.currency.tree: each.currency for each in amounts if each.currency}
+    return list(named.values()), any(each.lacks_currency for each in amounts)

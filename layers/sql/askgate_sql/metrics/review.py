@@ -7,7 +7,7 @@ from functools import partial
 from askgate.codes import Code
 from askgate.errors import Refusal
 from askgate_sql.metrics.aggregates import FUNCTIONS, Aggregate, formula_of
-from askgate_sql.metrics.expressions import ExpressionError, Group, Name, Node, parse, walk
+from askgate_sql.metrics.expressions import ExpressionError, Group, Name, Node, parse
 from askgate_sql.metrics.files import ModelFile
 from askgate_sql.metrics.model import Check, Dataset, Expression, Metric, Model, Where, nearest
 from askgate_sql.metrics.times import UNITS, read_dates, read_periods
@@ -66,7 +66,7 @@ def turned_on(model: Model, files: Collection[ModelFile]) -> Model:
     absent = [name for name, dataset in model.datasets.items() if dataset.where.file in off]
     if not absent:
         return model
-    metrics = {n: m for n, m in model.metrics.items() if m.expression.where.file not in off}
+    metrics = {n: m for n, m in model.metrics.items() if m.where.file not in off}
     steps = {n: step for n, step in model.relationships.items() if step.where.file not in off}
     return without(replace(model, metrics=metrics, relationships=steps), absent)
 
@@ -113,9 +113,9 @@ def _tests(model: Model) -> Iterator[tuple[Where, Callable[[], object]]]:
             yield expression.where, partial(_test_rows, model, dataset, expression)
     for metric in model.metrics.values():
         if not _uses_a_faulty_metric(model, metric):
-            yield metric.expression.where, partial(_test_metric, model, metric)
+            yield metric.where, partial(_test_metric, model, metric)
         if metric.drills_to:
-            yield metric.expression.where, partial(model.metric, metric.drills_to)
+            yield metric.where, partial(model.metric, metric.drills_to)
     for check in model.checks.values():
         yield check.where, partial(_test_check, model, check)
 
@@ -124,7 +124,7 @@ def _uses_a_faulty_metric(model: Model, metric: Metric) -> bool:
     """Then the fault is reported there. In a circle, each metric reports it."""
     if metric.expression.tree is UNREAD:
         return True
-    names = (str(node).lower() for node in walk(metric.expression.tree) if isinstance(node, Name))
+    names = (str(name).lower() for name in metric.expression.tree.find(Name))
     used = (model.metrics[name] for name in names if name in model.metrics)
     faults = (_fault(partial(_test_metric, model, each)) for each in used)
     return any(fault and "circle" not in fault[0] for fault in faults)
@@ -137,7 +137,7 @@ def _test_calendar(model: Model, dataset: Dataset) -> None:
 
 
 def _test_rows(model: Model, dataset: Dataset, expression: Expression) -> None:
-    for node in walk(expression.tree):
+    for node in expression.tree.find(Node):
         if isinstance(node, Group) and node.function in FUNCTIONS:
             raise ExpressionError(f"{node.function} is an aggregate, which only a metric can have.")
         if isinstance(node, Name):
@@ -179,10 +179,9 @@ def _spelling(dataset: Dataset, tree: Node) -> object:
 def _test_check(model: Model, check: Check) -> None:
     if check.metric:
         model.metric(check.metric)
-    for text, read in (
-        (check.filter, parse),
-        (check.dates, read_dates),
-        (check.periods, read_periods),
-    ):
-        if text:
-            read(text)
+    if check.filter:
+        parse(check.filter)
+    if check.dates:
+        read_dates(check.dates)
+    if check.periods:
+        read_periods(check.periods)

@@ -9,7 +9,7 @@ from typing import Any
 
 from askgate_sql.engine.quoting import literal, quoted
 from askgate_sql.metrics.dimensions import PERIOD_TEXT
-from askgate_sql.metrics.expressions import Name, Node, Value, rewritten, to_sql
+from askgate_sql.metrics.expressions import Name, Node, Value, to_sql
 from askgate_sql.metrics.model import Path
 from askgate_sql.metrics.resolve import Cell
 from askgate_sql.metrics.shapes import Branch, Plan
@@ -51,7 +51,7 @@ class Rows:
             name = self._arguments.setdefault(node.value, f"text{len(self._arguments)}")
             return Name((f"${name}",))
 
-        return rewritten(tree, parameter)
+        return tree.rewritten(parameter)
 
     def joined(self) -> str:
         """The dataset's table with those that it reaches, for expressions from `on_tables`."""
@@ -137,7 +137,7 @@ class Rows:
             name = self._cells[node] if isinstance(node, Cell) and node.path else None
             return Name((f"coalesce({name}, {name})",)) if name else None
 
-        return self.sql(rewritten(tree, opaque))
+        return self.sql(tree.rewritten(opaque))
 
     def _within(self, time: Time) -> str:
         return f"{self._moment} BETWEEN {literal(time.first)} AND {literal(time.last)}"

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 from askgate.tables.schema import Role
 from askgate_sql.metrics.aggregates import Aggregate, Formula
-from askgate_sql.metrics.expressions import Group, Node
+from askgate_sql.metrics.expressions import Node
 from askgate_sql.metrics.model import Balance, Dataset
-from askgate_sql.metrics.resolve import Cell, Join, cells_in
+from askgate_sql.metrics.resolve import Cell, Join, Measure, cells_in
 from askgate_sql.metrics.times import Axis, Time
 
 
@@ -28,16 +28,6 @@ class Dimension:
     is_picked: bool = False
     role: Role | None = None
     tells_apart: "Dimension | None" = None
-
-
-@dataclass(frozen=True)
-class Measure:
-    """An aggregate, with cells in place of its names."""
-
-    call: Group
-    is_money: bool
-    currency: Dimension | None
-    lacks_currency: bool
 
 
 @dataclass(eq=False)
@@ -84,13 +74,15 @@ class Plan:
     """`formulas` are keyed by their metrics' names, and `tables` gives each dataset's name in SQL.
 
     `order` has columns of the answer, each with whether it descends. `calendars` has a branch
-    for each dataset that lists the periods of a carried balance.
+    for each dataset that lists the periods of a carried balance, and `currencies` the dimension
+    that says which currency an aggregate is in.
     """
 
     formulas: Mapping[str, Formula]
     dimensions: Sequence[Dimension]
     branches: Sequence[Branch]
     calendars: Mapping[str, Branch]
+    currencies: Mapping[Aggregate, Dimension]
     tables: Mapping[str, str]
     time: Time | None
     is_compared: bool
@@ -105,6 +97,14 @@ class Plan:
     @property
     def readings(self) -> list[Branch]:
         return [*self.branches, *self.calendars.values()]
+
+    @property
+    def facts(self) -> list[Branch]:
+        return [branch for branch in self.branches if not branch.is_calendar]
+
+    @property
+    def measures(self) -> dict[Aggregate, Measure]:
+        return {a: measure for branch in self.branches for a, measure in branch.measures.items()}
 
     def columns_of(self, metric: str) -> list[str]:
         return metric_columns(metric, self.is_compared)

@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from askgate.caveats import Caveat, WarningCode
@@ -10,8 +11,9 @@ from askgate.errors import Refusal
 from askgate_sql.engine.quoting import literal, quoted
 from askgate_sql.metrics.balances import Records, Select, ends_of_balances
 from askgate_sql.metrics.coverage import STATISTICS, unequal_coverage
-from askgate_sql.metrics.expressions import Group, Word, to_sql, walk
+from askgate_sql.metrics.expressions import Group, Node, Word, to_sql
 from askgate_sql.metrics.formulas import lost_amount
+from askgate_sql.metrics.model import Dataset
 from askgate_sql.metrics.render import Renderer
 from askgate_sql.metrics.resolve import Join
 from askgate_sql.metrics.rows import KEPT, Ends, Rows, where
@@ -80,7 +82,7 @@ async def survey(renderer: Renderer, run: Callable[[str, bool], Awaitable[Record
 
 def _refuse_torn_formulas(plan: Plan, shown: Sequence[Dimension]) -> None:
     """Where only the budget is split by ledger, `sales - budget` would lack its sales in each."""
-    homes = {each: b for b in plan.branches if not b.is_calendar for each in b.measures}
+    homes = {each: b for b in plan.facts for each in b.measures}
     for name, formula in plan.formulas.items():
         branches = [homes[each] for each in formula.aggregates if each in homes]
         for dimension in shown:
@@ -102,7 +104,7 @@ def _is_plain(branch: Branch) -> bool:
         *(*branch.key.values(), *branch.values.values(), *branch.raw_times.values()),
         *(key for join in branch.joins for key in (*join.many, *join.one)),
     )
-    nodes = (node for tree in trees if tree for node in walk(tree))
+    nodes = (node for tree in trees if tree for node in tree.find(Node))
     return all(n.function in _PLAIN if isinstance(n, Group) else n != Word("/") for n in nodes)
 
 
@@ -116,17 +118,18 @@ async def _refuse_bad_rows(renderer: Renderer, select: Select) -> None:
             keys = [to_sql(key, lambda cell: quoted(vars(cell)["name"])) for key in join.one]
             source = table + where([f"{key} IS NOT NULL" for key in keys])
             names = [each.text for each in join.path[-1].to_columns]
-            tests.setdefault(_repeats(keys, source), _key_repeats(join.dataset.name, names))
+            tests.setdefault(_repeats(keys, source), partial(_key_repeats, join.dataset, names))
     for rows in readings:
         branch = rows.branch
         source = rows.joined() + where([rows.on_tables(branch.filter)] if branch.filter else [])
         if keys := list(map(rows.on_tables, branch.key.values())):
-            tests.setdefault(_repeats(keys, source), _key_repeats(branch.dataset.name, branch.key))
+            refusal = partial(_key_repeats, branch.dataset, branch.key)
+            tests.setdefault(_repeats(keys, source), refusal)
         if "period" in branch.times:
             raw, period = map(rows.on_tables, (branch.raw_times["period"], branch.times["period"]))
             periods = f"SELECT DISTINCT {raw}::VARCHAR AS text, {period} AS period FROM {source}"
             sql = f"SELECT [text], 1 FROM ({periods}) WHERE period IS NULL AND text <> '' LIMIT 1"
-            tests.setdefault(sql, _no_period(branch))
+            tests.setdefault(sql, partial(_no_period, branch.dataset))
     parts = (
         f"SELECT {n} AS test, key, times FROM ({sql}) t(key, times)" for n, sql in enumerate(tests)
     )
@@ -141,27 +144,24 @@ def _repeats(keys: Sequence[str], source: str) -> str:
     return f"SELECT [{texts}], times FROM ({groups}) ORDER BY 1 LIMIT 1"
 
 
-def _key_repeats(dataset: str, names: Iterable[str]) -> Callable[[Mapping[str, Any]], Refusal]:
-    def refusal(found: Mapping[str, Any]) -> Refusal:
-        example = dict(zip(names, found["key"], strict=True))
-        shown = " and ".join(f"{name} {literal(value)}" for name, value in example.items())
-        return Refusal(
-            Code.KEY_REPEATS,
-            f"{dataset} should have one row for each {', '.join(example)}, but {found['times']} "
-            f"rows have {shown}. Amounts would be counted more than once.",
-            "Tell the user. The administrator must correct the table, or its key in the model.",
-            ran=True,
-            dataset=dataset,
-            example=example,
-        )
-
-    return refusal
+def _key_repeats(dataset: Dataset, names: Iterable[str], found: Mapping[str, Any]) -> Refusal:
+    example = dict(zip(names, found["key"], strict=True))
+    shown = " and ".join(f"{name} {literal(value)}" for name, value in example.items())
+    return Refusal(
+        Code.KEY_REPEATS,
+        f"{dataset.name} should have one row for each {', '.join(example)}, but {found['times']} "
+        f"rows have {shown}. Amounts would be counted more than once.",
+        "Tell the user. The administrator must correct the table, or its key in the model.",
+        ran=True,
+        dataset=dataset.name,
+        example=example,
+    )
 
 
-def _no_period(branch: Branch) -> Callable[[Mapping[str, Any]], Refusal]:
-    return lambda found: Refusal(
+def _no_period(dataset: Dataset, found: Mapping[str, Any]) -> Refusal:
+    return Refusal(
         Code.UNUSABLE_VALUE,
-        f"The period of {branch.dataset.name} has the value {literal(found['key'][0])}, which is "
+        f"The period of {dataset.name} has the value {literal(found['key'][0])}, which is "
         "neither YYYYMM nor MMYYYY.",
         "Tell the user. The administrator must correct the row, or `period` in the model.",
         ran=True,

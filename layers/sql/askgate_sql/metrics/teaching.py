@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from msgspec import structs
@@ -21,28 +21,25 @@ if TYPE_CHECKING:
 _MOST_NAMED = 4
 
 
+@dataclass
 class Teacher(Guide):
     """Most SQL gets no warning, so askgate's own models are loaded only for one that does."""
 
-    def __init__(
-        self,
-        system: str,
-        files: tuple[ModelFile, ...],
-        tool: str,
-        usable: Callable[[], Awaitable["Model"]],
-    ) -> None:
-        self._system, self._files, self._tool, self._usable = system, files, tool, usable
-        self._sources: dict[str, TableSource] = {}
+    system: str
+    files: tuple[ModelFile, ...]
+    tool: str
+    usable: Callable[[], Awaitable["Model"]]
+    _sources: dict[str, TableSource] = field(default_factory=dict)
 
     def schema(self, name: str, source: TableSource) -> Schema:
         """The source's identity stays, so that an edit of the model discards no kept rows."""
         self._sources[name] = source
-        if all(file.is_shipped for file in self._files):
+        if all(file.is_shipped for file in self.files):
             return source.schema
         from askgate_sql.metrics.declarations import declared_schema
         from askgate_sql.metrics.library import model_of
 
-        return declared_schema(model_of(self._system, self._files), source)
+        return declared_schema(model_of(self.system, self.files), source)
 
     async def amend(self, answer: Answer) -> Answer:
         if not any(warning.column for warning in answer.warnings):
@@ -58,7 +55,7 @@ class Teacher(Guide):
 
         model = await self._model_of([table])
         formulas = formulas_on(model, datasets_of(model, table)) if model else []
-        note = f"Ask {self._tool} for these figures, and write SQL only for others."
+        note = f"Ask {self.tool} for these figures, and write SQL only for others."
         return {"metrics": definitions(formulas), "metricsNote": note} if formulas else {}
 
     async def _model_of(self, tables: Sequence[TableSpec]) -> "Model | None":
@@ -67,8 +64,8 @@ class Teacher(Guide):
         from askgate_sql.metrics.library import model_of
 
         with suppress(Refusal):
-            whole = model_of(self._system, self._files)
-            return await self._usable() if any(datasets_of(whole, t) for t in tables) else None
+            whole = model_of(self.system, self.files)
+            return await self.usable() if any(datasets_of(whole, t) for t in tables) else None
         return None
 
     def _hinted(self, model: "Model", warning: Caveat) -> Caveat:
@@ -78,5 +75,5 @@ class Teacher(Guide):
         source = self._sources.get(warning.table or next(iter(self._sources)))
         if not source or not (names := metrics_for(model, source, warning)[:_MOST_NAMED]):
             return warning
-        hint = f"Or ask {self._tool} for the defined metric {' or '.join(names)}."
+        hint = f"Or ask {self.tool} for the defined metric {' or '.join(names)}."
         return structs.replace(warning, remedy=f"{warning.remedy} {hint}")

@@ -157,12 +157,11 @@ def read_periods(text: str, compare: Comparison | None = None, per_year: int = 1
 def _ends(
     text: str, pattern: re.Pattern[str], argument: str
 ) -> tuple[re.Match[str], re.Match[str]]:
-    ends = [pattern.fullmatch(end.strip()) for end in text.split("..")]
-    if len(ends) > 2 or None in ends:
+    ends = text.split("..", 1)
+    start, end = pattern.fullmatch(ends[0].strip()), pattern.fullmatch(ends[-1].strip())
+    if not start or not end:
         raise invalid_arguments(f"{argument} must be like {_EXAMPLES[argument]}.")
-    assert ends[0]
-    assert ends[-1]
-    return ends[0], ends[-1]
+    return start, end
 
 
 def _days_of(match: re.Match[str]) -> tuple[date, date]:

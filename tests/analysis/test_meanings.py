@@ -199,7 +199,7 @@ def test_times_are_cut_into_months_only_in_a_zone_that_somebody_named(connect, s
     assert (answer["results"], answer["timeZone"]) == ([{"total": 101}], "America/Chicago")
 
 
-def test_the_operators_signs_are_declared_for_invoices_and_a_guess_for_stock(
+def test_other_labels_are_unchecked_until_the_operator_gives_their_signs(
     erp, connect, same_process
 ):
     german = {"Invoice": "Rechnung", "Credit Memo": "Gutschrift"}
@@ -210,3 +210,8 @@ def test_the_operators_signs_are_declared_for_invoices_and_a_guess_for_stock(
 
     assert outcome(client, "SELECT sum(Amount) FROM Cancelled")[0] is None
     assert outcome(client, MISLEADING) == (35, "opposite_types")
+    assert outcome(connect(), "SELECT sum(Amount) FROM Cancelled WHERE Status <> 'Canceled'") == (
+        1400,
+        "not_checked",
+    )
+    assert outcome(connect(), "SELECT sum(Amount) FROM Cancelled WHERE Nbr = '1'") == (1000, "")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from askgate.caveats import WarningCode
 from askgate.tables.schema import Basis, Meaning, Role
 from askgate_sql.checks import net_income
-from askgate_sql.checks.evidence import Evidence, Finding, entries, in_list, shown, written
+from askgate_sql.checks.evidence import Evidence, Finding, entries, in_list, several, shown, written
 from askgate_sql.checks.labelled import Labelled, by_column, labels_held
 from askgate_sql.checks.lineage.uses import Operation, Total
 from askgate_sql.checks.lineage.values import Selection, Term
@@ -30,7 +30,28 @@ def in_total(total: Total, evidence: Evidence) -> Iterator[Finding]:
     for _, column, terms in by_column(total, Role.DOCUMENT_TYPE, evidence):
         signed = [(each, column, row) for term, _, row in terms if (each := _signed(term, column))]
         if signed:
-            yield from _judged(total, column, signed, evidence)
+            found = list(_judged(total, column, signed, evidence))
+            yield from found or _unknown_types(total, column, signed, evidence)
+
+
+def _unknown_types(
+    total: Total, column: TableColumn, terms: Sequence[Labelled], evidence: Evidence
+) -> Iterator[Finding]:
+    """An amount that is known to lack its sign, under labels of another language, for example."""
+    amount, known = terms[0][0].lead.column, {label.lower() for label, _ in column.declared.labels}
+    if not _is_known(amount, column) or any(term.steering for term, _, _ in terms):
+        return
+    unknown = [label for label in evidence.values(column) if label.lower() not in known]
+    seen = f"list_sort(list(DISTINCT label) FILTER (label IN {in_list(unknown)}))"
+    having = f"{several(['label'])} AND len({seen}) > 0"
+    if unknown and (found := evidence.example(entries(total.rows, terms), seen, having)):
+        yield Finding(
+            WarningCode.NOT_CHECKED,
+            amount,
+            f"{amount} is totalled across {column}, and askgate does not know which sign "
+            f"{shown(found[0], 'or')} must have.",
+            f"GROUP BY {written(column)}, and find out which sign each type has here.",
+        )
 
 
 def _signed(term: Term, column: TableColumn) -> Term | None:

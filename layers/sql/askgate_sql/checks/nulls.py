@@ -66,10 +66,13 @@ def _is_price(cell: Cell, others: list[Cell]) -> bool:
 def in_addition(use: Total | Limit | Ordering, evidence: Evidence) -> Iterator[Finding]:
     terms = _addends(use)
     cells = {cell: Trait.TOTALLED in term.traits for term in terms for cell in term.factors}
+    lost = replace(use.rows, groups=()).where(f"{use.value.sql} IS NULL")
     for term in terms:
-        rows = use.rows.where(term.counts(), f"{use.value.sql} IS NULL")
         for other in sorted(cells.keys() - term.factors):
-            nulls = replace(rows, groups=()).where(f"{other.sql} IS NULL")
+            # One look for any null spares one for each pair of terms.
+            if not evidence.some_group(lost):
+                return
+            nulls = lost.where(term.counts(), f"{other.sql} IS NULL")
             if found := evidence.example(nulls, "count(*)"):
                 name = f"a total of {other.column}" if cells[other] else other.column
                 yield Finding(

@@ -1,7 +1,7 @@
 """The process that has loaded DuckDB once, and forks a child for each question.
 
-It never sees SQL or rows. With each request come two sockets: the child's channel to the function,
-and a lifeline, at whose end the child is killed.
+It sees no caller's SQL or rows. With each request come two sockets: the child's channel to the
+function, and a lifeline, at whose end the child is killed.
 """
 
 import os
@@ -16,13 +16,19 @@ import duckdb
 
 from askgate_sql.child.conversation import converse
 from askgate_sql.engine.containment import Limits, limit_process, lock_database, open_database
+from askgate_sql.engine.exact.rewrites import rewrite_for_exactness
 from askgate_sql.engine.messages import FORK_REQUEST, MAX_TABLES, files_in
+from askgate_sql.engine.statement import Statement
+
+# What DuckDB and the engine set up for a first statement, no child has to set up again.
+_WARM_UP = "SELECT sum(range::DECIMAL(21,2)) FROM range(2) WHERE range > 0"
 
 
 def serve() -> None:
     """Until the function closes standard input, or dies."""
     os.environ.clear()
     control, database = socket.socket(fileno=0), open_database()
+    rewrite_for_exactness(Statement.parse(database, _WARM_UP, {})).described()
     children: dict[int, int] = {}
     try:
         while True:

@@ -11,6 +11,8 @@ PLAIN = "nocase"
 _WITHOUT_ACCENTS = "nocase.noaccent"
 # The same texts are equal as with PLAIN, but É sorts beside E. It is much slower.
 _ALPHABETICAL = "nocase.en"
+# What each database was last set to. Asking it would take a statement each time.
+_in_force: dict[duckdb.DuckDBPyConnection, str] = {}
 
 
 def follow_system(database: duckdb.DuckDBPyConnection, tables: Mapping[str, Table]) -> None:
@@ -40,9 +42,6 @@ def ignores_accents(database: duckdb.DuckDBPyConnection) -> bool:
 def plain(database: duckdb.DuckDBPyConnection) -> Iterator[None]:
     """A plan that is made meanwhile shows each comparison of texts in one way, as lower()."""
     current = _current(database)
-    if current == PLAIN:
-        yield
-        return
     _set(database, PLAIN)
     try:
         yield
@@ -51,8 +50,10 @@ def plain(database: duckdb.DuckDBPyConnection) -> Iterator[None]:
 
 
 def _current(database: duckdb.DuckDBPyConnection) -> str:
-    return str(database.execute("SELECT current_setting('default_collation')").fetchall()[0][0])
+    return _in_force.get(database, PLAIN)
 
 
 def _set(database: duckdb.DuckDBPyConnection, name: str) -> None:
-    database.execute(f"SET default_collation = '{name}'")
+    if name != _current(database):
+        database.execute(f"SET default_collation = '{name}'")
+        _in_force[database] = name

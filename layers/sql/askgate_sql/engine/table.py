@@ -259,11 +259,13 @@ def sql_columns(schema: Schema) -> dict[str, Column]:
 
 
 def stored_columns(database: duckdb.DuckDBPyConnection, catalog: str) -> dict[str, StoredColumn]:
-    table = f"{catalog}.{quoted(STORED_TABLE)}"
-    offsets = dict(database.execute(f"FROM {catalog}.{quoted(OFFSETS_TABLE)}").fetchall())
+    rows = database.sql(f"FROM {catalog}.{quoted(STORED_TABLE)}")
+    types = dict(zip(rows.columns, map(str, rows.types), strict=True))
+    listed = f"FROM {catalog}.{quoted(OFFSETS_TABLE)}"
+    offsets = dict(database.execute(listed).fetchall()) if ZONED in types.values() else {}
     return {
         name: StoredColumn(kind.replace(ZONED, "TIMESTAMPTZ"), offsets.get(name))
-        for name, kind, *_ in database.execute(f"DESCRIBE {table}").fetchall()
+        for name, kind in types.items()
     }
 
 

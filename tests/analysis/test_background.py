@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -7,7 +8,7 @@ from datetime import datetime
 import pytest
 from starlette.responses import JSONResponse
 
-from askgate_sql.scans import background, worker
+from askgate_sql.scans import background, reader, worker
 from askgate_sql.scans.kept_rows import KeptRows
 from askgate_sql.snapshots.store import StoredFile
 from tests.analysis.asking import add_numbers, ask, refused
@@ -72,6 +73,23 @@ def test_a_worker_fetches_a_scans_file_once_for_all_its_turns(stack, waiting, mo
 
     assert len(fetched) == 1
     assert step(*waiting)["results"] == totals(2000)
+
+
+def test_many_turns_of_few_rows_do_not_bloat_the_file(stack, waiting, monkeypatch):
+    sizes, upload = [], StoredFile.upload
+
+    def measured(stored, file, **options):
+        sizes.append(file.seek(0, os.SEEK_END))
+        upload(stored, file, **options)
+
+    monkeypatch.setattr(StoredFile, "upload", measured)
+    monkeypatch.setattr(reader, "_SLACK_BYTES", 400_000)
+
+    run_workers(stack)
+
+    assert step(*waiting)["results"] == totals(2000)
+    assert len(sizes) > 3
+    assert max(sizes) < 600_000
 
 
 def test_a_background_scan_serves_follow_ups_on_other_columns(erp, wire, stack, sign_in, clock):

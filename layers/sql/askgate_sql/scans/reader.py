@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import IO
@@ -37,6 +38,7 @@ RETRY_WITH_SIMPLER_REQUEST = (
 _RETRY_WITH_FEWER_COLUMNS = (Code.UNLISTABLE_FIELDS, Code.UNUSABLE_VALUE)
 # Rows may grow, so a page may be larger than planned. Beyond this it is asked for again, smaller.
 _OVERSIZE = 3
+_SLACK_BYTES = 1_000_000
 
 
 class ScanReader:
@@ -156,12 +158,21 @@ class ScanReader:
         elif tally.size_bytes > MAX_BYTES:
             raise too_much(f"The columns that the SQL reads hold more than {MAX_BYTES:,} bytes")
         else:
-            if not self._builder:
-                self._file = self._file or new_file()
-                self._builder = Builder(self._table.schema, plan.columns, self._file)
-                self._grown_from, tally.key = tally.key, b""
+            builder = self._builder or await self._start_builder()
             # The page is typed while the next one is fetched.
-            await self._builder.start(self._builder.add, arrays)
+            await builder.start(builder.add, arrays)
+
+    async def _start_builder(self) -> Builder:
+        """Each turn takes whole blocks, so after many of few rows the file is written anew."""
+        tally, file = self.scan.tally, self._file or new_file()
+        is_sparse = file.seek(0, os.SEEK_END) > 2 * tally.size_bytes + _SLACK_BYTES
+        self._file = new_file() if is_sparse else file
+        self._grown_from, tally.key = tally.key, b""
+        self._builder = Builder(self._table.schema, self.scan.plan.columns, self._file)
+        if is_sparse:
+            with file:
+                await self._builder.run(self._builder.append, file)
+        return self._builder
 
     @contextmanager
     def _recovering(self, page_size: int = 0) -> Iterator[None]:

@@ -55,7 +55,7 @@ def in_limit(limit: Limit, evidence: Evidence) -> Iterator[Finding]:
 
 
 def in_weeks(weeks: Weeks, evidence: Evidence) -> Iterator[Finding]:
-    day, name = f"{weeks.week.day}::DATE", written(weeks.column)
+    day, name = f"{weeks.day}::DATE", written(weeks.column)
     ends, problem = f"min({day})::VARCHAR, max({day})::VARCHAR", ""
     if found := evidence.example(weeks.rows, ends, f"max({day}) - min({day}) >= 7"):
         problem = f"Two weeks with one number are merged, so {found[0]} counts with {found[1]}."

@@ -1,7 +1,6 @@
 """What the checks may ask of the rows: those that were loaded, and a few that were not."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from threading import Timer
 from time import monotonic
@@ -31,24 +30,18 @@ _KEYWORDS = {
     *("case", "check", "column", "default", "desc", "end", "foreign", "from", "group", "in"),
     *("left", "limit", "offset", "order", "primary", "references", "right", "table", "to"),
 }
+_ASK_PLAINLY = (
+    "Ask with plain joins, conditions and GROUP BY, or look at the rows for repeats, "
+    "currencies, document types and spellings."
+)
 
 
 class Unchecked(Exception):
     """A check that could not be made. Its text says why."""
 
-    remedy = (
-        "Ask with plain joins, conditions and GROUP BY, or look at the rows for repeats, "
-        "currencies, document types and spellings."
-    )
-
-
-class Masked(Unchecked):
-    """A check that needs a column which nothing may read."""
-
-    remedy = "Say so with the answer. Only the administrator can unmask a column."
-
-    def __init__(self, column: TableColumn) -> None:
-        super().__init__(f"that needs {column}, which is masked")
+    def __init__(self, reason: str, remedy: str = _ASK_PLAINLY) -> None:
+        super().__init__(reason)
+        self.remedy = remedy
 
 
 @dataclass(frozen=True)
@@ -105,10 +98,23 @@ class Evidence:
         return self.tables[column.table].types[column.name]
 
     def rows(self, sql: str) -> list[tuple[Any, ...]]:
-        if sql not in self._results:
-            with self._within_budget():
-                self._results[sql] = self._database.execute(sql).fetchall()
-        return self._results[sql]
+        """An answer that is in hand must not be lost to the checks of a very large join."""
+        if sql in self._results:
+            return self._results[sql]
+        too_slow = Unchecked("the checks ran out of time")
+        if self._seconds_left <= 0:
+            raise too_slow
+        started, alarm = monotonic(), Timer(self._seconds_left, self._database.interrupt)
+        alarm.start()
+        try:
+            return self._results.setdefault(sql, self._database.execute(sql).fetchall())
+        except duckdb.InterruptException:
+            raise too_slow from None
+        except duckdb.Error as error:
+            raise Unchecked("the checks could not run that part of the SQL") from error
+        finally:
+            alarm.cancel()
+            self._seconds_left -= monotonic() - started
 
     def some_group(self, rows: Selection, having: str = "count(*) > 0") -> bool:
         """Whether any group of the rows meets `having`."""
@@ -202,24 +208,6 @@ class Evidence:
             return None
         return Sample(f"{copy.sql} AS {table.sql}", reply.is_all)
 
-    @contextmanager
-    def _within_budget(self) -> Iterator[None]:
-        """An answer that is in hand must not be lost to the checks of a very large join."""
-        too_slow = Unchecked("the checks ran out of time")
-        if self._seconds_left <= 0:
-            raise too_slow
-        started, alarm = monotonic(), Timer(self._seconds_left, self._database.interrupt)
-        alarm.start()
-        try:
-            yield
-        except duckdb.InterruptException:
-            raise too_slow from None
-        except duckdb.Error as error:
-            raise Unchecked("the checks could not run that part of the SQL") from error
-        finally:
-            alarm.cancel()
-            self._seconds_left -= monotonic() - started
-
 
 def declared_column(table: Table, source_name: str | None) -> TableColumn | None:
     return next((c for c in declared_columns(table) if c.declared.name == source_name), None)
@@ -228,7 +216,8 @@ def declared_column(table: Table, source_name: str | None) -> TableColumn | None
 def require_unmasked(columns: Iterable[TableColumn]) -> None:
     for column in columns:
         if column.declared.masked:
-            raise Masked(column)
+            remedy = "Say so with the answer. Only the administrator can unmask a column."
+            raise Unchecked(f"that needs {column}, which is masked", remedy)
 
 
 def entries(

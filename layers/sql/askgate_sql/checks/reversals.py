@@ -4,7 +4,7 @@ Together they come to nothing, so a total may keep both or drop both. Few tables
 they are matched by their amount.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from askgate.caveats import WarningCode
@@ -31,15 +31,11 @@ class Voids(NamedTuple):
 
 
 def judged(
-    total: Total,
-    amount: TableColumn,
-    status: TableColumn,
-    labels: Sequence[str],
-    evidence: Evidence,
+    total: Total, amount: TableColumn, status: TableColumn, evidence: Evidence
 ) -> Voids | None:
     """None if the total's void rows are rightly there."""
     kind = _reversing_type(amount, status, evidence)
-    counted = _counted(amount, status, labels, evidence)
+    counted = _counted(amount, status, evidence)
     ((unmatched, matched, reversals),) = evidence.rows(
         f"WITH few AS MATERIALIZED (FROM ({counted}) WHERE is_void OR is_reversal) SELECT "
         "count(*) FILTER (is_void AND NOT is_matched), count(*) FILTER (is_void AND is_matched), "
@@ -79,7 +75,7 @@ def without_originals(
         return
     if not labels_held(kind, Meaning.REVERSAL, evidence):
         return
-    counted = _counted(amount, status, labels, evidence)
+    counted = _counted(amount, status, evidence)
     # A total of reversals alone is meant.
     if not evidence.some_group(Selection(f"({counted})"), "min(is_reversal) < max(is_reversal)"):
         return
@@ -110,17 +106,14 @@ def _reversing_type(
     return min(types, key=lambda c: c.declared.name != amount.declared.signed_by, default=None)
 
 
-def _is_among(sql: str, labels: Sequence[str]) -> str:
-    listed = in_list(label.lower() for label in labels)
-    return f"coalesce(lower({sql}::VARCHAR) IN {listed}, FALSE)" if labels else "FALSE"
+def _means(sql: str, column: TableColumn, meaning: Meaning) -> str:
+    listed = in_list(label.lower() for label in column.declared.labelled(meaning))
+    return f"coalesce(lower({sql}::VARCHAR) IN {listed}, FALSE)"
 
 
-def _counted(
-    amount: TableColumn, status: TableColumn, labels: Sequence[str], evidence: Evidence
-) -> str:
+def _counted(amount: TableColumn, status: TableColumn, evidence: Evidence) -> str:
     """The rows of all the totals of this amount, since invoices and memos may have one each."""
     kind = _reversing_type(amount, status, evidence)
-    reversing = kind.declared.labelled(Meaning.REVERSAL) if kind else []
     parts = []
     for total in (each for each in evidence.uses.of(Total) if each.is_of_rows):
         found = by_column(total, Role.STATUS, evidence)
@@ -129,7 +122,8 @@ def _counted(
         ):
             rows, state = total.rows.where(term.counts(zeros_too=True)).with_column(status, row)
             rows, label = rows.with_column(kind, row) if kind else (rows, literal(""))
-            is_void, is_typed = _is_among(state, labels), _is_among(label, reversing)
+            is_void = _means(state, status, Meaning.VOID)
+            is_typed = _means(label, kind, Meaning.REVERSAL) if kind else "FALSE"
             # A voided payment may itself be flagged as voided, and is then negative.
             is_reversal = (
                 f"CASE WHEN {is_void} THEN {is_typed} AND {term.lead.sql} < 0 "
@@ -153,11 +147,13 @@ def _dropped(
         is_text = status.declared.kind is Kind.STRING
         tests = (f"{name} eq {text_literal(each) if is_text else each}" for each in labels)
         sample = evidence.hidden_rows(status, [" or ".join(tests)], [amount, status])
-        is_void = _is_among(status.sql, labels)
+        is_void = _means(status.sql, status, Meaning.VOID)
         return f"SELECT abs({amount.sql}) FROM {sample.source} WHERE {is_void}"
     cell = next(term.lead for term in total.value.terms if term.lead.column == amount)
     rows, state = Selection(total.rows.source).with_column(status, cell.row)
     if tested := [condition for condition in total.rows.conditions if state in condition]:
-        failed = rows.where(_is_among(state, labels), f"({' AND '.join(tested)}) IS NOT TRUE")
+        failed = rows.where(
+            _means(state, status, Meaning.VOID), f"({' AND '.join(tested)}) IS NOT TRUE"
+        )
         return f"SELECT abs({cell.sql}) {failed.sql}"
     return None

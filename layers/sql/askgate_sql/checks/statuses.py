@@ -64,7 +64,7 @@ def _set_aside(
     (code, rows), can_drop = _SET_ASIDE[meaning], column.declared.is_certain
     advice = "Find out whether they should count"
     if meaning is Meaning.VOID:
-        if not (voids := reversals.judged(total, amount, column, labels, evidence)):
+        if not (voids := reversals.judged(total, amount, column, evidence)):
             return
         code, can_drop = voids.code, can_drop and voids.can_drop
         advice = voids.advice

@@ -79,6 +79,7 @@ class Scope:
         self.currency = self._one_currency()
         self.budget = self._budget(budgets) if request.compare == "budget" else None
         self.frames = list(self._by_date(request.day) if request.day else self._by_period())
+        self._prior = next((each for each in self.frames if each.is_prior), None)
 
     @property
     def in_scope(self) -> str:
@@ -88,8 +89,7 @@ class Scope:
         return f"source.BranchID IN ({', '.join(str(each['id']) for each in self.branches)})"
 
     def facts(self) -> dict[str, object]:
-        now, form = self.frames[0], self.request.form
-        prior = next((each for each in self.frames if each.is_prior), None)
+        now, prior, form = self.frames[0], self._prior, self.request.form
         last = self._period_of(now.day, now.last)
         # A posting to any earlier period changes a balance too.
         counted = self._between(0 if form.is_balance else now.first, last)
@@ -113,8 +113,7 @@ class Scope:
         return {**facts, "periodsOpen": bool(still_open)}
 
     def warnings(self) -> Iterator[Caveat]:
-        now = self.frames[0]
-        prior = next((each for each in self.frames if each.is_prior), None)
+        now, prior = self.frames[0], self._prior
         if prior and prior.kind == "period" and prior.first // 100 < self.calendar[0]["id"] // 100:
             yield _unequal(f"The calendar begins after the start of {prior.time}.")
         if prior and not self.request.form.is_balance and now.day and now.day > self.today:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from operator import itemgetter
 from typing import Any
 
 from askgate.caveats import Caveat, WarningCode
@@ -45,10 +46,9 @@ class Summary:
 
     def tie_outs(self) -> list[dict[str, Any]]:
         """Those of single periods within the range are listed only where a proof fails."""
-        tests = sorted((row for row in self.rows if row["name"]), key=_in_order)
-        listed = []
-        for row in tests:
-            frame, tie_out = self.scope.frames[row["frame"]], self._tie_out(row)
+        tests, listed = (row for row in self.rows if row["name"]), []
+        for row in sorted(tests, key=itemgetter("frame", "is_finding", "name")):
+            frame, tie_out = self._frame(row), self._tie_out(row)
             is_main = frame.is_whole or frame.kind == "today"
             if frame.kind != "budget" and (is_main or has_failed(tie_out)):
                 listed.append(tie_out)
@@ -107,8 +107,7 @@ class Summary:
         return [row for row in self.rows if row["frame"] is not None and not row["name"]]
 
     def _frame(self, row: Record) -> Frame:
-        frame: Frame = self.scope.frames[row["frame"]]
-        return frame
+        return self.scope.frames[int(row["frame"])]
 
     def _part(self, row: Record) -> str | None:
         return self._frame(row).label or row["part"]
@@ -132,10 +131,6 @@ class Summary:
 def has_failed(tie_out: Record) -> bool:
     """Whether it is a proof of the reading, and fails."""
     return not (tie_out["agrees"] or tie_out.get("finding"))
-
-
-def _in_order(row: Record) -> tuple[int, bool, str]:
-    return row["frame"], row["is_finding"], row["name"]
 
 
 def _has_amounts(totals: Record) -> bool:

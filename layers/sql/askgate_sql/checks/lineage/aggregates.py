@@ -151,7 +151,7 @@ def weeks(groups: Sequence[Value], source: Relation) -> Iterator[Weeks]:
     keys = [*groups, *(test.picked for test in source.tests if test.picked)]
     has_year = any(key.has_calendar_year for key in keys)
     for week in (key.week for key in keys if key.week):
-        yield Weeks(week.column, source.rows.by(*keys_of(groups)), week, has_year)
+        yield Weeks(week.column, source.rows.by(*keys_of(groups)), week.day, has_year)
 
 
 def grouped(call: Aggregate, evaluate: Evaluator) -> Value:

@@ -205,12 +205,10 @@ class Conditions:
                 if isinstance(use, UnknownTest):
                     # A later WHEN may still take care of the nulls.
                     yield replace(use, rows=use.rows.where(*fallen.conditions))
+                elif isinstance(use, Listing | PatternSearch):
+                    yield replace(use, in_case=True)
                 else:
-                    yield (
-                        replace(use, in_case=True)
-                        if isinstance(use, Listing | PatternSearch)
-                        else use
-                    )
+                    yield use
             yield from self.uses_in(result, rows.where(self.value(test).sql or "TRUE"))
             rows = rows.where(self._fails(test))
         yield from self.uses_in(rest, fallen)
@@ -227,7 +225,7 @@ class Conditions:
         totals = {term.lead for term in terms if Trait.TOTALLED in term.traits} - value.cells
         for cell in sorted(value.cells | totals):
             unknown = rows.where(f"{value.sql} IS NULL", f"{cell.sql} IS NULL")
-            yield UnknownTest(cell.column, unknown, cell, is_negation, is_total=cell in totals)
+            yield UnknownTest(cell.column, unknown, is_negation, is_total=cell in totals)
 
     def _fails(self, test: Expression) -> str:
         return f"({self.value(test).sql or 'NULL'} IS NOT TRUE)"

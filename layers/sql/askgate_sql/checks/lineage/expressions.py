@@ -124,13 +124,10 @@ def _computed(expression: Expression, operands: list[Value]) -> Value:
         return value
     is_followed = expression.type.name in NUMBERS and value.sql
     terms = _terms(expression, name, operands, value) if is_followed else None
-    if terms is None or len(terms) > _MAX_TERMS or _is_too_long(terms):
+    is_too_long = any(len(term.weight) > _MAX_SQL_CHARS for term in terms or ())
+    if terms is None or len(terms) > _MAX_TERMS or is_too_long:
         return replace(value, lost=frozenset().union(*(result.amounts for result in results)))
     return replace(value, addends=terms, lost=frozenset().union(*(r.lost for r in results)))
-
-
-def _is_too_long(terms: Iterable[Term]) -> bool:
-    return any(len(term.weight) > _MAX_SQL_CHARS for term in terms)
 
 
 def _with_calendar(value: Value, name: str, operands: list[Value]) -> Value:

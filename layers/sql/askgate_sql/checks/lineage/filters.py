@@ -26,9 +26,9 @@ def uses_in_filter(table: Table, condition: Condition | None) -> Iterator[Use]:
         if not column or not isinstance(operand, Literal) or operand.text in ("", "0", "null"):
             continue
         value = Value.of_column(column, table.sql)
-        if is_negated and value.cell and column.declared.name not in settled:
+        if is_negated and column.declared.name not in settled:
             unknown = rows.where(f"{value.sql} IS NULL")
-            yield UnknownTest(column, unknown, value.cell, is_negation=True, in_filter=True)
+            yield UnknownTest(column, unknown, is_negation=True, in_filter=True)
         if not isinstance(leaf, Comparison) or not set(leaf.field.functions) <= _KEEP_THE_TEXT:
             continue
         if leaf.operator in ("eq", "ne") and operand.kind is Kind.STRING:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import TypeVar
 
-from askgate_sql.checks.lineage.values import Cell, Selection, Value, Week
+from askgate_sql.checks.lineage.values import Cell, Selection, Value
 from askgate_sql.engine.table import TableColumn
 
 
@@ -122,9 +122,8 @@ class YearTaken(Use):
 
 @dataclass(frozen=True)
 class UnknownTest(Use):
-    """A test that is null for the rows in which `cell` is: a negation, or else a CASE's."""
+    """A test that is null for the rows in which the column is: a negation, or else a CASE's."""
 
-    cell: Cell
     is_negation: bool
     in_filter: bool = False
     is_total: bool = False
@@ -139,9 +138,9 @@ class Exclusion(Use):
 
 @dataclass(frozen=True)
 class Weeks(Use):
-    """Rows that are grouped or picked by the number of their week."""
+    """Rows that are grouped or picked by the number of the week that `day` is in."""
 
-    week: Week
+    day: str
     has_calendar_year: bool
 
 

@@ -92,21 +92,42 @@ ROWS = [{"n": 1}, {"n": 2}]
         ({"rowsAt": "a.b", "totalAt": "@o.n"}, {}, JSONResponse({"a": {"b": ROWS}, "@o.n": 9}), 9),
         ({}, {}, JSONResponse({"data": ROWS}, headers={"X-Total-Count": "9"}), 9),
         ({}, {}, JSONResponse(ROWS, headers={"X-Total-Count": "0"}), None),
-        ({"queryParams": PAGED}, {"limit": 3}, JSONResponse(ROWS), 2),
+        ({"queryParams": PAGED}, {"limit": 3}, JSONResponse(ROWS), None),
+        ({"queryParams": PAGED, "unpaged": True}, {"limit": 3}, JSONResponse(ROWS), 2),
         # Where pages count from 1, this one is the first.
-        ({"queryParams": PAGED}, {"page": 1, "limit": 3}, JSONResponse(ROWS), None),
-        ({"queryParams": PAGED}, {"limit": 2}, JSONResponse(ROWS), None),
-        ({"queryParams": {"per_page": 2}}, {}, JSONResponse(ROWS), None),
-        ({"queryParams": {"page[size]": 2}}, {}, JSONResponse(ROWS), None),
-        ({"queryParams": {"max_price": 90, "_limit": 2}}, {}, JSONResponse(ROWS), None),
+        (
+            {"queryParams": PAGED, "unpaged": True},
+            {"page": 1, "limit": 3},
+            JSONResponse(ROWS),
+            None,
+        ),
+        ({"queryParams": PAGED, "unpaged": True}, {"limit": 2}, JSONResponse(ROWS), None),
+        ({"queryParams": {"per_page": 2}, "unpaged": True}, {}, JSONResponse(ROWS), None),
+        ({"queryParams": {"page[size]": 2}, "unpaged": True}, {}, JSONResponse(ROWS), None),
+        (
+            {"queryParams": {"max_price": 90, "_limit": 2}, "unpaged": True},
+            {},
+            JSONResponse(ROWS),
+            None,
+        ),
         ({"queryParams": {"account": 2}, "unpaged": True}, {}, JSONResponse(ROWS), 2),
         ({}, {}, JSONResponse(ROWS), None),
         ({}, {}, JSONResponse({"data": ROWS}), None),
         ({"unpaged": True}, {}, JSONResponse({"data": ROWS, "status": "ok", "next": None}), 2),
         ({"unpaged": True}, {}, JSONResponse({"data": ROWS, "has_more": True}), None),
         ({"unpaged": True}, {}, JSONResponse(ROWS, headers={"Link": '</2>; rel="next"'}), None),
-        ({"queryParams": {"page[number]": "{{n}}"}}, {"n": 3}, JSONResponse(ROWS), None),
-        ({"queryParams": {"offset": "{{skip}}"}}, {"skip": 4}, JSONResponse(ROWS), None),
+        (
+            {"queryParams": {"page[number]": "{{n}}"}, "unpaged": True},
+            {"n": 3},
+            JSONResponse(ROWS),
+            None,
+        ),
+        (
+            {"queryParams": {"offset": "{{skip}}"}, "unpaged": True},
+            {"skip": 4},
+            JSONResponse(ROWS),
+            None,
+        ),
     ],
 )
 def test_the_total_is_the_apis_own_or_evident_or_null(
@@ -126,8 +147,15 @@ def test_a_record_with_a_list_of_its_own_is_one_row(serve, api):
 
 
 def test_a_page_that_the_api_may_have_capped_is_not_taken_for_everything(serve, api):
-    client = serve({"queryParams": {"per_page": 1000}})
-    for count, total in ((50, None), (100, None), (250, None), (74, 74)):
+    for is_trusted, count, total in (
+        (False, 40, None),
+        (False, 0, 0),
+        (True, 50, None),
+        (True, 100, None),
+        (True, 250, None),
+        (True, 74, 74),
+    ):
+        client = serve({"queryParams": {"per_page": 1000}, "unpaged": is_trusted})
         api.app = JSONResponse(ROWS * (count // 2))
 
         assert client.call("find")["total"] == total

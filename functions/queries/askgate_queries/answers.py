@@ -25,7 +25,7 @@ class Found:
     """The rows that a reply holds.
 
     `may_go_on` is for a reply with no total that gives some sign of further pages. An API that is
-    `unpaged` is known to send every row unless the request asks for a page.
+    `unpaged` is known to send every row, or as many as the request asks for.
     """
 
     rows: list[Any]
@@ -118,11 +118,11 @@ def as_answer(found: Found, address: Address, values: Mapping[str, Value]) -> Pa
 def _evident_total(found: Found, address: Address, values: Mapping[str, Value]) -> int | None:
     """Only a first page shows it, since an API may count its pages from 1."""
     size, count = address.page_size(values), len(found.rows)
-    if found.may_go_on or address.skips_rows(values):
+    # Most APIs page by default, and may send fewer rows than were asked for without a word.
+    if found.may_go_on or address.skips_rows(values) or (count and not found.unpaged):
         return None
     if size is None:
-        # Most APIs page by default, and some of them send the page as a plain list.
-        return count if "page" not in values and (found.unpaged or not count) else None
+        return count if "page" not in values else None
     return count if count < size and count not in _COMMON_MAXIMUMS else None
 
 

@@ -237,6 +237,18 @@ def test_rows_that_slide_behind_the_place_are_missed_in_no_finished_read(steady)
         assert raised.value.code == "rows_changed"
 
 
+def test_rows_that_slide_to_the_start_are_not_new_for_fitting_in_there():
+    rows, starts = Server(keys(300)).rows, iter([250])
+
+    async def unsorted(skip, top, count, deadline):
+        start = next(starts, 240)
+        return Fetched((rows[start:] + rows[:start])[skip : skip + top])
+
+    with pytest.raises(Refusal) as raised:
+        read_all(unsorted, 100, is_by_keys=True)
+    assert raised.value.code == "rows_changed"
+
+
 def test_a_shift_is_refused_where_an_edit_may_have_moved_a_row():
     server = Server(keys(20))
     pager = Pager(OffsetRequests(server), SortOrder(["Key"]))

@@ -244,7 +244,10 @@ class Pager:
             # Rows that now stand before the first ones are new only if their keys belong there.
             rows = (await self.requests.page(facts, 0, _SEARCHING_PAGE, False, deadline)).rows
             first = next((n for n, r in enumerate(rows) if order.mark(r) in at.first_marks), None)
-            if first is None or (first and not order.is_sorted(rows[: first + _FIRST_MARKS])):
+            if first is None:
+                raise rows_changed()
+            ends = [rows[0], rows[first], *last_rows[-1:]]
+            if first and not all(map(order.is_sorted, (rows[: first + _FIRST_MARKS], ends))):
                 raise rows_changed()
 
     def _position(self, at: _PagerPosition, rows: Sequence[Row], index: int) -> _PagerPosition:

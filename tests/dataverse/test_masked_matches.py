@@ -45,6 +45,19 @@ def test_a_query_answers_a_right_guess_as_it_does_a_wrong_one(dataverse):
         assert refusal["error"] == "masked_column"
 
 
+@on_both_servers
+def test_a_condition_is_refused_if_one_page_does_not_hold_all_that_may_be_masked(dataverse):
+    dataverse.org.add_table("acme_Log", primary_name="acme_Text", TableType="Elastic")
+    for number in range(500):
+        dataverse.org.insert("acme_log", acme_text=f"Order 9999-{number:04}")
+    last = "ffffffff-ffff-ffff-ffff-ffffffffffff"
+    dataverse.org.insert("acme_log", acme_logid=last, acme_text=f"SSN {RIGHT}")
+
+    for condition in ("contains(acme_text,'9999')", "acme_text gt 'SSN 1'"):
+        refusal = dataverse.admin.refusal("query", odata=f"acme_logs?$filter={condition}")
+        assert refusal["error"] == "masked_column"
+
+
 @on_xrmverse
 def test_so_does_one_whose_text_is_no_pattern_to_the_server(dataverse):
     dataverse.org.insert("acme_note", acme_text=f"Holt [{RIGHT}]")

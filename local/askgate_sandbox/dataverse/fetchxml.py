@@ -104,10 +104,10 @@ class _Fetch:
         """A cookie holds only the sort keys, so the rows that tie with a page's last are lost."""
         org, table = self.call.org, self.tables[self.entity]
         found = collation.ordered(found, orders, shuffle=org.shuffles_ties)
-        if top := self.fetch.get("top"):
-            return {"value": list(map(show, found[: int(top)]))}
-        most = rows.most_counted(table)
-        size = min(int(self.fetch.get("count", most)), org.max_page_size, most)
+        most, top = rows.most_counted(table), self.fetch.get("top")
+        size = min(int(top or self.fetch.get("count", most)), org.max_page_size, most)
+        if top:
+            return {"value": list(map(show, found[:size]))}
         page, notes = int(self.fetch.get("page", 1)), Json()
         if self.fetch.get("returntotalrecordcount") == "true":
             notes["totalrecordcount"] = min(len(found), most)

@@ -28,6 +28,7 @@ from askgate_dataverse.tables.queries.fetch_links import Links, is_on, table_of
 from askgate_dataverse.tables.queries.fetchxml import FetchQuery
 from askgate_dataverse.tables.queries.model import (
     COUNT_STOPPED,
+    MORE,
     SERVER_LIMIT,
     PageRequest,
     ServerPage,
@@ -38,9 +39,7 @@ from askgate_dataverse.tables.queries.model import (
 # Pages that are counted off end here, and the server may not say so.
 COUNTED_ROWS = 50_000
 
-_MORE, _COOKIE, _TOTAL = (
-    CRM + name for name in ("morerecords", "fetchxmlpagingcookie", "totalrecordcount")
-)
+_COOKIE, _TOTAL = f"{CRM}fetchxmlpagingcookie", f"{CRM}totalrecordcount"
 _KEY_ALIAS = "askgatekey"
 # These sort by a name or a label, which two values may share.
 _SORTED_BY_LABEL = (*LOOKUP_TYPES, "Picklist", "State", "Status", "Boolean")
@@ -86,7 +85,7 @@ class FetchPager:
             fetch.attrib |= {"count": str(self._count), "page": str(self._number)}
         if page.token:
             fetch.set("paging-cookie", page.token)
-        headers = prefer(_MORE, _COOKIE, _TOTAL, COUNT_STOPPED)
+        headers = prefer(MORE, _COOKIE, _TOTAL, COUNT_STOPPED)
         return {"fetchXml": tostring(fetch, encoding="unicode")}, headers
 
     def page_in(self, reply: Json) -> ServerPage:
@@ -101,7 +100,7 @@ class FetchPager:
             for row in sent[wanted]
         ]
         identities = identities[wanted]
-        has_more = bool(reply.get(f"@{_MORE}")) or early + len(rows) < len(sent)
+        has_more = bool(reply.get(f"@{MORE}")) or early + len(rows) < len(sent)
         token = _cookie_in(reply) if has_more and self._trusts_cookie and not early else None
         is_cut = not (token or page.token) and self._offset + len(rows) >= COUNTED_ROWS
         if self._query.top or not (has_more or is_cut):

@@ -12,10 +12,11 @@ from askgate.codes import Code
 from askgate.errors import Refusal
 from askgate.masking import REDACTED
 from askgate_dataverse.api.metadata import as_guid, entity_set_of, read_table
+from askgate_dataverse.api.presentation import prefer
 from askgate_dataverse.api.web_api import WebApi, rows_in, together
 from askgate_dataverse.tables.queries.columns import Columns, Query
 from askgate_dataverse.tables.queries.fetchxml import FetchQuery
-from askgate_dataverse.tables.queries.model import SERVER_LIMIT
+from askgate_dataverse.tables.queries.model import MORE
 from askgate_dataverse.tables.queries.text_tests import (
     PATTERNS,
     TextTest,
@@ -69,15 +70,16 @@ async def _hidden_rows(api: WebApi, test: TextTest, name: str) -> tuple[str, lis
     table = await read_table(api, name, "LogicalName", "EntitySetName", "PrimaryIdAttribute")
     key, column, masker = table["PrimaryIdAttribute"], test.column, api.context.platform.masker
     pattern = test.pattern(api.server) if test.table else None
-    rows = rows_in(await api.get(entity_set_of(table), _candidates(name, column, pattern)))
+    page = await api.get(entity_set_of(table), _candidates(name, column, pattern), prefer(MORE))
     matches = like(pattern or "")
     hidden = [
         as_guid(row[key])
-        for row in rows
+        for row in rows_in(page)
         if (shown := masker.mask(row.get(column), set(), column)) != row.get(column)
         and not (pattern and matches(shown.replace(REDACTED, "\0")))
     ]
-    if len(rows) >= SERVER_LIMIT or len(hidden) > (_MOST_HIDDEN if pattern else 0):
+    # How many rows fill a page depends on the table.
+    if page.get(f"@{MORE}") or len(hidden) > (_MOST_HIDDEN if pattern else 0):
         raise Refusal(
             Code.MASKED_COLUMN,
             f"{column} may hold masked numbers, and this condition could give their digits away.",
@@ -89,7 +91,7 @@ async def _hidden_rows(api: WebApi, test: TextTest, name: str) -> tuple[str, lis
 
 def _candidates(table: str, column: str, pattern: str | None) -> dict[str, str]:
     """A query for the rows that may have a masked part. Only FetchXML has wildcards everywhere."""
-    fetch = Element("fetch", top=str(SERVER_LIMIT))
+    fetch = Element("fetch")
     entity = SubElement(fetch, "entity", name=table)
     SubElement(entity, "attribute", name=column)
     for patterns in (_SHAPES, [f"{pattern}%"]) if pattern else (_SHAPES,):

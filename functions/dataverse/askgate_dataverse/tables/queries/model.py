@@ -17,6 +17,7 @@ DEFAULT_PAGE_SIZE = 50
 # The most rows that the server counts, or puts on a page.
 SERVER_LIMIT = 5_000
 COUNT_STOPPED = f"{CRM}totalrecordcountlimitexceeded"
+MORE = f"{CRM}morerecords"
 CURRENCY = "transactioncurrencyid"
 
 

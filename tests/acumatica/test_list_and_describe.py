@@ -136,6 +136,15 @@ def test_a_missing_sample_says_whether_it_failed(ana, erp, wire, fault, note):
     assert len(described["fields"]) == 6
 
 
+def test_a_long_sample_row_is_left_out_and_becomes_no_link(ana, erp):
+    erp.add_inquiry("Notes", [Column("Nbr", key=1), Column("Body")], [("1", "x" * 200_000)])
+
+    described = ana.call(DESCRIBE, inquiryName="Notes")
+
+    assert (described["sampleRow"], "sampleRowUrl" in described) == (None, False)
+    assert "too long" in described["note"]
+
+
 def test_a_user_without_rights_on_an_inquiry_gets_no_description_of_it(connect):
     assert connect("bob").refusal(DESCRIBE, inquiryName="Vendors")["error"] == "access_denied"
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from askgate import exactjson
 from askgate.arguments import Arguments
 from askgate.codes import Code
 from askgate.errors import Refusal
@@ -82,6 +83,9 @@ async def _sample(context: AcumaticaContext, inquiry: Inquiry) -> tuple[Batch | 
     defaults = " at its default parameters" if inquiry.function else ""
     if not batch.row_count:
         return None, f"The inquiry has no rows for this user{defaults}."
+    # A row would otherwise become a link that nobody asked for.
+    if len(exactjson.dumps(shown_rows(batch, names))) > context.platform.settings.max_result_chars:
+        return None, "The sample row is too long to show."
     return batch, f"The sample is one of this user's rows{defaults}."
 
 

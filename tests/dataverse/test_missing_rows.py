@@ -2,7 +2,7 @@
 
 from json import dumps
 
-from tests.dataverse.conftest import warned
+from tests.dataverse.conftest import on_xrmverse, warned
 
 
 def accounts(dataverse):
@@ -23,6 +23,20 @@ def test_a_where_and_a_filter_find_the_same_rows_whatever_their_accents(datavers
         result = dataverse.admin.call("analyze", **arguments)
         assert result["results"] == [{"n": 3}]
         assert ("accents_differ", "address1_city") in warned(result)
+
+
+@on_xrmverse
+def test_a_where_finds_the_spellings_that_the_servers_own_filter_tells_apart(dataverse):
+    for account, city in zip(accounts(dataverse), ("Málaga", "Málaga", "Malaga"), strict=False):
+        account["address1_city"] = city
+
+    for condition in ("address1_city eq 'malaga'", "startswith(address1_city,'mala')"):
+        found = dataverse.admin.call("query", odata=f"accounts?$select=name&$filter={condition}")
+        assert len(found["records"]) == 1
+    sql = "SELECT count(*) AS n FROM account WHERE address1_city = 'malaga'"
+    result = dataverse.admin.call("analyze", sql=sql)
+    assert result["results"] == [{"n": 3}]
+    assert ("accents_differ", "address1_city") in warned(result)
 
 
 def test_customers_who_are_not_in_the_crm_are_not_taken_for_never_phoned(dataverse):

@@ -40,6 +40,7 @@ SERVERS = {
         counts_local_days=False,
         converts_totals=False,
         cascades_owners=False,
+        # Kestrel's default for the request line, which xrmverse leaves as it is.
         max_url_chars=8_192,
     ),
 }

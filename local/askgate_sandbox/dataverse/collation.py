@@ -31,11 +31,17 @@ def folded(text: str) -> str:
     return "".join(letter for letter in letters if not unicodedata.combining(letter))
 
 
+def _with_accents(value: Any) -> Any:
+    return value.lower().rstrip(" ") if isinstance(value, str) else value
+
+
 def collation_of(org: Organization, table: Table, definition: Json) -> Collation:
     kind = kind_of(definition)
     if kind == "Uniqueidentifier" or kind in LOOKUP_TYPES:
         in_sql_server = org.server == "microsoft" and not table.is_elastic
         return _sql_server_guid if in_sql_server else comparable
+    if org.is_xrmverse and kind in ("String", "Memo"):
+        return _with_accents
     return _instant if kind == "DateTime" else comparable
 
 

@@ -176,11 +176,11 @@ class _Fetch:
                 tests = [lambda row: all(test(row) for test in others)]
             case "like" if left.kind in LOOKUP_TYPES:
                 name = replace(left, read=lambda row: (to := left.read(row)) and org.name_of(to))
-                tests = [like(name, texts[0])]
+                tests = [like(org, name, texts[0])]
             case "like":
-                tests = [like(left, texts[0])]
+                tests = [like(org, left, texts[0])]
             case "not-like":
-                matches = like(left, texts[0])
+                matches = like(org, left, texts[0])
                 tests = [lambda row: left.read(row) is not None and not matches(row)]
             case "eq" | "ne" | "gt" | "ge" | "lt" | "le":
                 tests = [comparison(org, operator, left, wanted[0])]

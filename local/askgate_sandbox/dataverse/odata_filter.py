@@ -57,7 +57,7 @@ def comparison(org: Organization, name: str, left: Property, right: Property | A
     return test
 
 
-def like(text: Property, pattern: str) -> Test:
+def like(org: Organization, text: Property, pattern: str) -> Test:
     """As in SQL Server: % is any text, _ any character, and [a-c] any of those."""
 
     def part(found: re.Match[str]) -> str:
@@ -65,8 +65,9 @@ def like(text: Property, pattern: str) -> Test:
             return "[" + re.sub(r"[\\[]", r"\\\g<0>", found[1]) + "]"
         return {"%": ".*", "_": "."}.get(found[0]) or re.escape(found[0])
 
-    matches = re.compile(_LIKE_PART.sub(part, folded(pattern)), re.DOTALL).fullmatch
-    return lambda row: (value := text.read(row)) is not None and bool(matches(folded(value)))
+    fold = str.lower if org.is_xrmverse else folded
+    matches = re.compile(_LIKE_PART.sub(part, fold(pattern)), re.DOTALL).fullmatch
+    return lambda row: (value := text.read(row)) is not None and bool(matches(fold(value)))
 
 
 class Filter:
@@ -109,7 +110,7 @@ class Filter:
             sought = str(self._operand(part))
             if self._org.is_xrmverse:  # It has no wildcards here, though FetchXML's like does.
                 sought = re.sub(r"[%_\[]", r"[\g<0>]", sought)
-            return like(self._find(text), _PATTERNS[first].format(sought))
+            return like(self._org, self._find(text), _PATTERNS[first].format(sought))
         left, name = self._operand(first), self._take(*_OPERATORS)
         if not isinstance(left, Property):
             constant = left

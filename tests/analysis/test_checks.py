@@ -63,7 +63,18 @@ YEAR_FIRST = "right(Period, 4) || left(Period, 2)"
 SECOND_LINES = (
     "docs LEFT JOIN (SELECT Nbr, sum(Net) s FROM lines WHERE Line = 2 GROUP BY 1) USING (Nbr)"
 )
+STACKED = "(FROM lines WHERE Line < 2 UNION ALL FROM lines WHERE Line > 1) u"
 EXPECTED = {
+    "a union that is joined": {
+        f"SELECT sum(u.Net) FROM {STACKED} JOIN (SELECT DISTINCT Nbr FROM lines) USING (Nbr)": "",
+        f"SELECT sum(u.Net) FROM {STACKED} JOIN lines USING (Nbr)": "repeated_by_join",
+        "SELECT sum(Net) FROM (SELECT Nbr, a.Net FROM lines a JOIN lines USING (Nbr) UNION ALL "
+        "SELECT Nbr, Net FROM lines) JOIN (SELECT DISTINCT Nbr FROM lines) USING (Nbr)": (
+            "repeated_by_join"
+        ),
+        "SELECT sum(Year) FROM (FROM rates UNION ALL FROM rates) u "
+        "JOIN docs d ON d.Nbr = u.Currency": "unmatched_rows",
+    },
     "groups that are dropped later": {
         f"FROM ({BY_PERIOD}) WHERE Period LIKE '%2025'": "",
         f"{BY_PERIOD} HAVING Period LIKE '%2025' AND s > 0": "",

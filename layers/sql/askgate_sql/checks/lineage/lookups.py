@@ -4,12 +4,21 @@ They are found as an outer join would find them: the partner gives one row of nu
 conditions stay. A condition on the partner's columns then fails, so a join that filters loses none.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 
 from askgate.odata.types import Kind
 from askgate_sql.checks.lineage.relations import ONE_ROW, Part, Relation, Test
 from askgate_sql.checks.lineage.uses import Unmatched
-from askgate_sql.checks.lineage.values import Selection, Term, Trait, Value, aliases_in, row_of
+from askgate_sql.checks.lineage.values import (
+    Cell,
+    Selection,
+    Term,
+    Trait,
+    Value,
+    aliases_in,
+    row_of,
+)
 from askgate_sql.engine.quoting import quoted
 from askgate_sql.engine.table import TableColumn
 
@@ -63,8 +72,9 @@ def looked_up(value: Value, source: Relation) -> Iterator[tuple[str, tuple[Selec
     # A link through a cast or a function may match more rows than its columns would.
     plain = (p for t in source.tests if (p := t.equated) and t.value.sql == _equality(*p))
     pairs = [either for pair in plain for either in (pair, pair[::-1])]
+    instances = sorted({term.instance[0] for term in value.terms if len(term.instance) == 1})
     for start in source.parts:
-        if not start.number or all(term.instance != (start.number,) for term in value.terms):
+        if not (numbers := [each for each in instances if _numbers_rows(each, start)]):
             continue
         searched: dict[str, Selection] = {}
         for part in source.parts * len(source.parts):
@@ -77,7 +87,11 @@ def looked_up(value: Value, source: Relation) -> Iterator[tuple[str, tuple[Selec
             if keys and part.alias not in reached:
                 searched[part.alias] = Selection(part.source).by(*keys)
         if len(searched) == len(source.parts) - 1:
-            yield start.number, tuple(searched.values())
+            yield from ((number, tuple(searched.values())) for number in numbers)
+
+
+def _numbers_rows(sql: str, part: Part) -> bool:
+    return sql == part.number or (part.is_stacked and aliases_in(sql) == {part.alias})
 
 
 def _equality(left: Value, right: Value) -> str:
@@ -85,13 +99,19 @@ def _equality(left: Value, right: Value) -> str:
 
 
 def _distinct(values: Sequence[Value], source: Relation) -> str | None:
-    """A source with each combination of these once, if they are plain columns of one table."""
+    """A source with each combination of these once, if they are plain columns of one part."""
     cells = [cell for value in values if (cell := value.cell) and cell.sql == value.sql]
     for part in source.parts if len(cells) == len(values) else ():
-        if part.table and all(c.sql == f"{part.alias}.{quoted(c.column.name)}" for c in cells):
+        if all(_is_column(cell, part) for cell in cells):
             columns = ", ".join(dict.fromkeys(cell.sql for cell in cells))
             return f"(SELECT DISTINCT {columns} FROM {part.source}) AS {part.alias}"
     return None
+
+
+def _is_column(cell: Cell, part: Part) -> bool:
+    if part.table:
+        return cell.sql == f"{part.alias}.{quoted(cell.column.name)}"
+    return part.is_stacked and bool(re.fullmatch(rf"{part.alias}\.v\d+", cell.sql))
 
 
 def _counting(terms: Sequence[Term], side: frozenset[str]) -> Iterator[str]:

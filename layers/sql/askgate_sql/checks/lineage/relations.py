@@ -32,7 +32,8 @@ class Part:
     """A table or subquery in a FROM, as `source` writes it.
 
     One that `is_whole` is a table without a filter, or a list of the SQL's own. `number` is SQL
-    that differs in each of its rows, if there is any.
+    that differs in each of its rows, if there is any. One that `is_stacked` is a UNION without a
+    join, in which each branch has such SQL of its own.
     """
 
     source: str
@@ -40,6 +41,7 @@ class Part:
     table: str | None = None
     is_whole: bool = False
     number: str | None = None
+    is_stacked: bool = False
 
 
 @dataclass(frozen=True)
@@ -206,12 +208,13 @@ def union(branches: Sequence[Relation], alias: str) -> Relation:
         fields = (f"{slot.get(n, 'NULL')} AS v{place}" for place, slot in enumerate(slots))
         selects.append(f"SELECT {', '.join(fields) or 1} {branch.rows.sql}")
     source = f"({' UNION ALL '.join(selects)}) AS {alias}"
+    is_joined, is_whole = any(b.is_joined for b in branches), all(v.is_listed for v in values)
     return Relation(
         values,
         source,
-        parts=(Part(source, alias, is_whole=all(value.is_listed for value in values)),),
+        parts=(Part(source, alias, is_whole=is_whole, is_stacked=not is_joined),),
         gap=next((branch.gap for branch in branches if branch.gap), None),
-        is_joined=any(branch.is_joined for branch in branches),
+        is_joined=is_joined,
         readings=readings,
         filtered_columns=frozenset().union(*(branch.filtered_columns for branch in branches)),
         wanted=frozenset().union(*(branch.wanted for branch in branches)),

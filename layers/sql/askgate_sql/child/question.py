@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 import duckdb
@@ -127,12 +127,8 @@ class Question:
     def select(self, request: Select, send: Callable[[bytes], None]) -> list[str]:
         """Returns the names of the columns."""
         if name := request.into:
-            try:
+            with self._explaining():
                 table = self.tables[name] = Table.of_rows(self._first.database, name, request.sql)
-            except duckdb.OutOfMemoryException:
-                raise
-            except duckdb.Error as error:
-                raise self._failure(error) from None
             self._shapes = {**self._shapes, name: TableShape(table.schema)}
             self._read[name] = []
             return list(table.columns)
@@ -214,11 +210,9 @@ class Question:
     def _take(self, sql: str) -> None:
         """Make this the statement that runs next."""
         self._statement = self._further(sql)
-        try:
+        with self._explaining():
             self._described = self._statement.described()
             self._fallback = with_float_products(self._statement)
-        except duckdb.Error as error:
-            raise self._failure(error) from None
 
     def _later_totals(self, root: PlanStep) -> Iterator[tuple[int, Total]]:
         """What a sum over each of the answer's amounts would be, with the amount's place."""
@@ -254,12 +248,8 @@ class Question:
         return False
 
     def _execute(self, layout: output.Layout) -> Execution:
-        try:
+        with self._explaining():
             done = execute(self._statement, self._fallback, self.tables, layout.write)
-        except duckdb.OutOfMemoryException:
-            raise
-        except duckdb.Error as error:
-            raise self._failure(error) from None
         if any(table.conditions for table in self.tables.values()):
             # A condition on current_date may have picked the rows of another day.
             now = routing.conditions(self._statement, self._exact_plan, self.tables)
@@ -329,16 +319,19 @@ class Question:
             fieldTypes=types,
         )
 
-    def _failure(self, error: duckdb.Error) -> Failure:
-        action = "Correct the SQL. fieldTypes has the types of the columns."
-        if "Division by zero" in str(error):
-            action = "Write the divisor as nullif(divisor, 0), so that such a quotient is null."
-        return Failure(
-            Code.SQL_FAILED,
-            _message(error),
-            action,
-            fieldTypes=self._by_column(lambda table: table.types),
-        )
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        """For SQL that fails on the rows. A lack of memory is no fault of the SQL's."""
+        try:
+            yield
+        except duckdb.OutOfMemoryException:
+            raise
+        except duckdb.Error as error:
+            action = "Correct the SQL. fieldTypes has the types of the columns."
+            if "Division by zero" in str(error):
+                action = "Write the divisor as nullif(divisor, 0), so that such a quotient is null."
+            types = self._by_column(lambda table: table.types)
+            raise Failure(Code.SQL_FAILED, _message(error), action, fieldTypes=types) from None
 
 
 def _message(error: duckdb.Error) -> str:

@@ -1,6 +1,8 @@
-"""A join and a CSV file on kept rows, against DuckDB alone on the same rows in memory."""
+"""Joins and CSV files on kept rows, against DuckDB alone on the same rows in memory."""
 
 import time
+from datetime import date
+from functools import partial
 from tempfile import TemporaryDirectory
 
 import duckdb
@@ -8,10 +10,10 @@ import duckdb
 from benchmarks import ledger
 from benchmarks.calls import paired
 from benchmarks.ledger import LedgerStub
-from benchmarks.report import compared
+from benchmarks.report import compared, limited
 from benchmarks.rig import Deployment
 
-ROUNDS = 7
+ROUNDS, REPORT_ROUNDS = 7, 3
 DIMENSIONS = {
     "Accounts": {
         "AccountID": [f"{40_000 + n}" for n in range(ledger.ACCOUNTS)],
@@ -23,6 +25,11 @@ DIMENSIONS = {
         "AreaID": [f"A{n % 12}" for n in range(ledger.CUSTOMERS)],
     },
     "Areas": {"AreaID": [f"A{n}" for n in range(12)], "Zone": [f"Z{n % 4}" for n in range(12)]},
+    "Zones": {"Zone": [f"Z{n}" for n in range(4)], "RepID": [f"R{n % 3}" for n in range(4)]},
+    "Reps": {"RepID": ["R0", "R1", "R2"], "TeamID": ["T0", "T1", "T1"]},
+    "Teams": {"TeamID": ["T0", "T1"], "Team": ["North", "South"]},
+    "Sections": {"Section": ["S0", "S1", "S2"], "LineID": ["L0", "L1", "L1"]},
+    "Lines": {"LineID": ["L0", "L1"], "Line": ["Goods", "Services"]},
 }
 JOIN = """
     SELECT Zone, Section, date_trunc('quarter', l.Date)::DATE AS quarter, sum(Amount) AS total,
@@ -32,6 +39,41 @@ JOIN = """
         JOIN Buyers USING (CustomerID) JOIN Areas USING (AreaID)
     GROUP BY 1, 2, 3 ORDER BY 1, 2, 3
 """
+# In the manner of TPC-DS. The checks run the inner parts of such SQL again, for each of its totals.
+REPORTS = {
+    "ten tables with a rollup, windows and a correlated subquery": """
+        WITH sales AS (
+            SELECT Team, Line, CustomerID, sum(Amount) AS total, count(*) AS entries
+            FROM Ledger JOIN Accounts USING (AccountID) JOIN Classes USING (ClassID)
+                JOIN Sections USING (Section) JOIN Lines USING (LineID)
+                JOIN Buyers USING (CustomerID) JOIN Areas USING (AreaID) JOIN Zones USING (Zone)
+                JOIN Reps USING (RepID) JOIN Teams USING (TeamID)
+            GROUP BY ALL
+        )
+        SELECT Team, Line, sum(total) AS total, sum(entries) AS entries,
+            rank() OVER (PARTITION BY grouping(Team, Line) ORDER BY sum(total) DESC) AS place
+        FROM sales s WHERE total > (SELECT avg(total) FROM sales WHERE Line = s.Line)
+        GROUP BY ROLLUP (Team, Line) ORDER BY 1, 2
+    """,
+    "two years of a union of channels, joined to itself": """
+        WITH channels AS (
+            SELECT 'store' AS channel, CustomerID, Date, Amount FROM Ledger
+            WHERE AccountID IN (SELECT AccountID FROM Accounts WHERE ClassID < 'K4')
+            UNION ALL
+            SELECT 'web', CustomerID, Date, Amount FROM Ledger
+            WHERE AccountID IN (SELECT AccountID FROM Accounts WHERE ClassID >= 'K4')
+        ), years AS (
+            SELECT Zone, channel, year(Date) AS year, sum(Amount) AS total,
+                sum(Amount) FILTER (quarter(Date) = 1) AS first_quarter,
+                sum(Amount) FILTER (quarter(Date) = 4) AS last_quarter
+            FROM channels JOIN Buyers USING (CustomerID) JOIN Areas USING (AreaID) GROUP BY ALL
+        )
+        SELECT Zone, channel, a.total - b.total AS growth,
+            a.first_quarter - b.first_quarter AS early, a.last_quarter - b.last_quarter AS late
+        FROM years a JOIN years b USING (Zone, channel)
+        WHERE a.year = b.year + 1 ORDER BY 1, 2
+    """,
+}
 _COPIES = [f"{name} AS {name}{n}" for n in range(4) for name in ledger.COLUMNS]
 FILES = {6: "FROM Ledger", 20: f"SELECT {', '.join(_COPIES[:20])} FROM Ledger"}
 
@@ -45,7 +87,7 @@ def measure(rig):
             deployment.sandbox.add_inquiry(title, kinds, zip(*columns.values(), strict=True))
         deployment.build_registry()
         deployment.freeze()
-        plain = _plain_database(rows)
+        plain, unchecked = _plain_database(rows), set()
         with deployment.askgate() as askgate, deployment.worker() as worker:
 
             def ours(sql, output):
@@ -54,7 +96,9 @@ def measure(rig):
                 if output == "csv":
                     assert answer["rowCount"] == rows
                 else:
-                    assert [row[3:] for row in answer["results"]] == expected
+                    assert answer["results"] == expected[sql]
+                    if any(each["code"] == "not_checked" for each in answer.get("warnings", ())):
+                        unchecked.add(sql)
                 return seconds
 
             def theirs(sql):
@@ -62,16 +106,27 @@ def measure(rig):
                 plain.execute(sql).fetchall()
                 return time.perf_counter() - started
 
-            expected = [list(row[3:]) for row in plain.execute(JOIN).fetchall()]
+            expected = {sql: _rows(plain, sql) for sql in (JOIN, *REPORTS.values())}
             join = paired(ROUNDS, lambda: ours(JOIN, "table"), lambda: theirs(JOIN))
             name = f"A five-table join with windows on {rows:,} kept rows, against DuckDB alone"
             figures = [compared(name, *join, 3, plus_seconds=0.2)]
+            for shape, sql in REPORTS.items():
+                times = paired(REPORT_ROUNDS, partial(ours, sql, "table"), partial(theirs, sql))
+                figures.append(compared(f"A report on those rows: {shape}", *times))
+            figures.append(
+                limited("Of those three, answers that were not checked", len(unchecked), 0)
+            )
             for width, sql in FILES.items():
                 copy = f"COPY ({sql}) TO '{folder}/plain.csv'"
-                times = paired(ROUNDS, lambda s=sql: ours(s, "csv"), lambda s=copy: theirs(s))
+                times = paired(ROUNDS, partial(ours, sql, "csv"), partial(theirs, copy))
                 name = f"A CSV file of those rows, {width} columns wide, against DuckDB's own"
                 figures.append(compared(name, *times, 4))
     return figures
+
+
+def _rows(database, sql):
+    rows = database.execute(sql).fetchall()
+    return [[str(value) if isinstance(value, date) else value for value in row] for row in rows]
 
 
 def _plain_database(rows):

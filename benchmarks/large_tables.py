@@ -27,7 +27,9 @@ def measure(rig):
             deployment.upstream.add_ledger(deployment.sandbox, title, rows)
         deployment.build_registry()
         deployment.freeze()
-        return [*_at_default_memory(deployment, sizes), *_at_512_megabytes(deployment, sizes)]
+        figures = _at_default_memory(deployment, sizes)
+        smallest, dataset = _at_512_megabytes(deployment, sizes)
+        return [*figures, *smallest, _eight_datasets(deployment, dataset, sizes["Million"])]
 
 
 def _at_default_memory(deployment, sizes):
@@ -70,7 +72,7 @@ def _at_default_memory(deployment, sizes):
 
 
 def _at_512_megabytes(deployment, sizes):
-    """Each of these must end in an answer or a refusal. Lambda would kill it past the limit."""
+    """Its figures, and a dataset's handle. Lambda would kill the function past the limit."""
     memory = {"AWS_LAMBDA_FUNCTION_MEMORY_SIZE": "512"}
     deployment.aws.forget_kept_rows()
     with deployment.askgate(**memory) as askgate, deployment.worker(**memory) as worker:
@@ -89,7 +91,20 @@ def _at_512_megabytes(deployment, sizes):
     return [
         limited(f"At 512 MB, a dataset of {sizes['Million']:,} rows", max(of_dataset), 512, "MB"),
         limited("At 512 MB, 400 MB of notes after short ones", max(of_notes), 512, "MB"),
-    ]
+    ], made["dataset"]
+
+
+def _eight_datasets(deployment, handle, rows):
+    """Each name gets a copy of its own, and the join holds every column of each in memory."""
+    names = [f"d{n}" for n in range(8)]
+    joined = " ".join(f"JOIN {name} USING (ID)" for name in names[1:])
+    greatest = (f'max({name}."{column}")' for name in names for column in ledger.COLUMNS)
+    sql = f"SELECT sum(d7.Amount) AS total, {', '.join(greatest)} FROM d0 {joined}"
+    tables = {name: {"dataset": handle} for name in names}
+    with deployment.askgate() as askgate, watching_memory(askgate) as memory:
+        *_, answer = deployment.ask(askgate, None, sql=sql, tables=tables)
+    assert answer["results"][0]["total"] == ledger.total(rows)
+    return limited(f"Eight datasets of {rows:,} rows in one join", max(memory), 3008, "MB")
 
 
 def _refusal(deployment, askgate, **question):

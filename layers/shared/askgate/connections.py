@@ -23,7 +23,8 @@ _KEEP_ALIVE_SECONDS = 50
 
 
 class Connections:
-    def __init__(self) -> None:
+    def __init__(self, transport: httpx.AsyncBaseTransport | None) -> None:
+        self._transport = transport
         self._slots = asyncio.Semaphore(MAX_CONNECTIONS)
         self._idle = [self._new_client()]
 
@@ -34,12 +35,14 @@ class Connections:
             try:
                 yield client
             except BaseException:
-                await client.aclose()
+                if not self._transport:  # A given transport serves the other clients too.
+                    await client.aclose()
                 raise
             self._idle.append(client)
 
     def _new_client(self) -> httpx.AsyncClient:
         return httpx.AsyncClient(
+            transport=self._transport,
             # All users share the clients, so none may replay one's cookies for the next.
             cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
             headers={"Accept": "application/json", "User-Agent": f"askgate/{__version__}"},

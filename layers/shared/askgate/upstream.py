@@ -121,9 +121,9 @@ class Reply:
 class Upstream:
     """One system's connections, kept between invocations. Redirects are never followed."""
 
-    def __init__(self, system: str) -> None:
+    def __init__(self, system: str, transport: httpx.AsyncBaseTransport | None = None) -> None:
         self.system = system
-        self._connections = Connections()
+        self._connections = Connections(transport)
 
     async def send_as_caller(
         self, context: Context[Any], request: Request, deadline: Deadline | None = None

@@ -105,7 +105,7 @@ class _Fetch:
         org, table = self.call.org, self.tables[self.entity]
         found = collation.ordered(found, orders, shuffle=org.shuffles_ties)
         most, top = rows.most_counted(table), self.fetch.get("top")
-        size = min(int(top or self.fetch.get("count", most)), org.max_page_size, most)
+        size = min(int(top or self.fetch.get("count") or most), org.max_page_size, most)
         if top:
             return {"value": list(map(show, found[:size]))}
         page, notes = int(self.fetch.get("page", 1)), Json()

@@ -189,6 +189,30 @@ def test_a_table_that_grows_at_both_ends_is_read(reader):
     assert [row for row in found if row[1] != "New"] == pairs(rows)
 
 
+def test_a_table_whose_first_rows_go_while_others_come_is_read(reader):
+    reader.needs("change")
+    source = reader.open(rows := [{**row, "Id": 2 * row["Id"]} for row in staff(60)])
+    first = reader.read(source, None, 21)
+    reader.system.insert({"Id": 45, "Name": "New", "Salary": 1})
+    second = reader.read(source, first.next, 21)
+    for row in rows[:9]:
+        reader.system.delete(row["Id"])
+
+    found = reader.rows(first, second, *reader.batches(source, 21, second.next))
+
+    assert [row for row in found if row[0] > rows[8]["Id"] and row[1] != "New"] == pairs(rows[9:])
+
+
+def test_a_table_in_use_may_end_in_more_ties_than_a_usual_page(reader):
+    reader.needs("ties")
+    last = [{"Id": 900, "Name": f"N{n}", "Salary": 1} for n in range(260)]
+    source = reader.open(rows := [*staff(110), *last])
+    first = reader.read(source, None, 100)
+    reader.system.delete(10)
+
+    assert reader.rows(first, *reader.batches(source, 100, first.next)) == pairs(rows)
+
+
 @pytest.mark.parametrize("deleted", [0, 12])
 def test_a_batch_says_whether_the_table_was_seen_to_change(reader, deleted):
     reader.needs("change")

@@ -1,6 +1,7 @@
 """The pager against seeded servers in memory, which are as unkind as a server may be."""
 
 import asyncio
+from collections import deque
 from random import Random
 
 import pytest
@@ -247,6 +248,45 @@ def test_rows_that_slide_to_the_start_are_not_new_for_fitting_in_there():
     with pytest.raises(Refusal) as raised:
         read_all(unsorted, 100, is_by_keys=True)
     assert raised.value.code == "rows_changed"
+
+
+@pytest.mark.parametrize("start", [0, 700])
+@pytest.mark.parametrize(
+    ("drift", "limit", "cap"), [(9, 100, None), (9, 100, 50), (300, 600, None)]
+)
+def test_rows_that_slide_are_noticed_without_an_order_wherever_they_begin(start, drift, limit, cap):
+    rows = deque(Server(keys(1500)).rows)
+    rows.rotate(start)
+
+    async def unsorted(skip, top, count, deadline):
+        rows.rotate(drift)
+        return Fetched(list(rows)[skip : skip + top][:cap])
+
+    with pytest.raises(Refusal) as raised:
+        read_all(unsorted, limit, is_by_keys=True)
+    assert raised.value.code == "rows_changed"
+
+
+def test_a_table_that_is_sorted_newest_first_may_gain_many_rows():
+    rows = Server(keys(1000)).rows[::-1]
+
+    async def growing(skip, top, count, deadline):
+        rows[:0] = ({"Key": f"{len(rows) + n}", "Serial": -1} for n in reversed(range(40)))
+        return Fetched(rows[skip : skip + top])
+
+    assert read_all(growing, 100, is_by_keys=True) == [-1] * 40 + [*range(1000)]
+
+
+def test_rows_added_at_the_end_shift_nothing_so_the_order_need_not_be_obeyed():
+    server = Server(keys(300), counts=True)
+
+    async def growing(*request):
+        server.rows.append({"Key": f"{len(server.rows):04}", "Serial": len(server.rows)})
+        return await server(*request)
+
+    serials = read_all(growing, 100, is_by_keys=True, fetch_reversed=growing)
+
+    assert serials == [*range(len(server.rows))]
 
 
 def test_a_shift_is_refused_where_an_edit_may_have_moved_a_row():

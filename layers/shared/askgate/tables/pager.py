@@ -4,7 +4,7 @@ A server may cap a page without a word, and order rows that tie differently each
 last run of ties is held back until a later row closes it. Each page begins a few rows early, and
 its landmarks show where the unread rows now begin. Where keys allow, a bookmark replaces $skip.
 
-A server that keeps no steady order looks like a table in use. So a read that saw a change ends only
+A server that keeps no steady order looks like a table in use. So a read that saw a shift ends only
 after one more request, which shows that the rows are sorted.
 """
 
@@ -62,8 +62,9 @@ class _PagerPosition(ServerFacts):
     first_marks: bytes = b""
     # 1 if the last bookmark worked. Below 0, it counts consecutive failures.
     bookmark_trust: int = 0
-    # Rows were seen to arrive before the position.
-    was_pushed_on: bool = False
+    was_shifted: bool = False
+    # How many rows were seen to arrive before the position.
+    arrivals: int = 0
 
 
 @dataclass(frozen=True)
@@ -103,7 +104,7 @@ class Pager:
             end = self.order.run_start(rows, end) or self.order.run_end(rows, 0)
         if at.taken and digest(rows[: self.order.run_end(rows, 0)])[:16] != at.run:
             raise rows_changed()
-        if end == len(rows) and at.changed and at.landmarks.before and self.is_by_keys:
+        if end == len(rows) and at.was_shifted:
             await self._require_steady_order(at, rows, deadline)
         is_far_in = 0 < end < len(rows) and at.offset + end > 2 * limit
         if self.key_filter and is_far_in and at.bookmark_trust > -_MOST_FAILED_BOOKMARKS:
@@ -140,7 +141,9 @@ class Pager:
         if start is None:
             at.bookmark_trust = min(at.bookmark_trust, 0) - 1
             return None
-        at.bookmark_trust, at.changed = 1, at.changed or start < bookmark.rows
+        at.bookmark_trust = 1
+        if start < bookmark.rows:
+            at.changed = at.was_shifted = True
         closed = self.order.run_start(rows, len(rows) - 1) - start
         return (list(rows[start:]), closed) if closed > 0 else None
 
@@ -188,8 +191,8 @@ class Pager:
             if not self.is_by_keys or (start and skip + start > 2 * at.offset + TRUSTED_PAGE):
                 break
             if start is not None:
-                at.was_pushed_on |= skip + start > at.offset
-                at.offset, at.changed = skip + start, True
+                at.arrivals += max(skip + start - at.offset, 0)
+                at.offset, at.changed, at.was_shifted = skip + start, True, True
                 return page
             # Pages overlap by a quarter, since rows go on shifting during the search.
             top, may_follow = max(top, _SEARCHING_PAGE), may_follow and not page.is_last
@@ -236,18 +239,21 @@ class Pager:
         if self.fetch_reversed:
             # A server that obeys the order now begins with the last rows, backwards.
             requests = OffsetRequests(self.fetch_reversed)
-            rows = (await requests.page(facts, 0, _SEARCHING_PAGE, False, deadline)).rows
+            top = _SEARCHING_PAGE + len(last_rows) - order.run_start(last_rows, len(last_rows) - 1)
+            rows = (await requests.page(facts, 0, top, False, deadline)).rows
             end = Landmarks(at.landmarks.before, order.marks(last_rows, len(last_rows)))
             if not end.are_in_order(order, rows[::-1]):
                 raise rows_changed()
-        elif at.was_pushed_on:
+        elif at.arrivals:
             # Rows that now stand before the first ones are new only if their keys belong there.
-            rows = (await self.requests.page(facts, 0, _SEARCHING_PAGE, False, deadline)).rows
-            first = next((n for n, r in enumerate(rows) if order.mark(r) in at.first_marks), None)
-            if first is None:
-                raise rows_changed()
-            ends = [rows[0], rows[first], *last_rows[-1:]]
-            if first and not all(map(order.is_sorted, (rows[: first + _FIRST_MARKS], ends))):
+            top = _SEARCHING_PAGE + at.arrivals
+            rows = (await self.requests.page(facts, 0, top, False, deadline)).rows
+            places = (n for n, row in enumerate(rows) if order.mark(row) in at.first_marks)
+            # First rows that are not within twice the arrivals have gone, and were not pushed on.
+            first = next(places, 2 * at.arrivals)
+            # Rows that slid in from the end may fit before the first, but not before the last one.
+            ends = [*rows[: first + _FIRST_MARKS], *last_rows[-1:]]
+            if first and not (first < len(rows) and last_rows and order.is_sorted(ends)):
                 raise rows_changed()
 
     def _position(self, at: _PagerPosition, rows: Sequence[Row], index: int) -> _PagerPosition:

@@ -83,6 +83,16 @@ def test_a_file_of_many_blocks_comes_back_whole_or_not_at_all(stack, monkeypatch
             stored.download(copy)
 
 
+def test_a_file_that_an_earlier_release_stored_opens_whole(stack, monkeypatch):
+    monkeypatch.setattr(store, "BLOCK_BYTES", 5)
+    blocks = {}
+    stored = store.StoredFile(SimpleNamespace(put=blocks.__setitem__, get=blocks.get), b"k" * 32)
+    stored._put(0, msgspec.msgpack.encode((8, b"heading", b"first")))
+    stored._put(5, b"end")
+    with new_file() as copy:
+        assert (stored.download(copy), copy.seek(0), copy.read()) == (b"heading", 0, b"firstend")
+
+
 def test_a_file_that_has_grown_sends_only_the_blocks_that_changed(stack, monkeypatch):
     monkeypatch.setattr(store, "BLOCK_BYTES", 10)
     blocks, sent, earlier = {}, [], b""

@@ -58,8 +58,17 @@ def test_a_condition_is_refused_if_one_page_does_not_hold_all_that_may_be_masked
         assert refusal["error"] == "masked_column"
 
 
+def test_the_length_of_a_refused_query_does_not_tell_a_right_guess(dataverse):
+    long = f" and acme_text ne '{'x' * 33_000}'"
+    right, wrong = (
+        dataverse.admin.refusal("query", **odata(f"contains(acme_text,'{guess[:5]}'){long}"))
+        for guess in (RIGHT, WRONG)
+    )
+    assert (right["error"], right) == ("query_too_long", wrong)
+
+
 @on_xrmverse
-def test_so_does_one_whose_text_is_no_pattern_to_the_server(dataverse):
+def test_a_text_that_is_no_pattern_to_the_server_tells_no_digits_either(dataverse):
     dataverse.org.insert("acme_note", acme_text=f"Holt [{RIGHT}]")
     for guess in (RIGHT, WRONG):
         result = dataverse.admin.call("query", **odata(f"contains(acme_text,'[{guess[:5]}')"))

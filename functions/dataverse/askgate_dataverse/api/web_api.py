@@ -150,10 +150,11 @@ class WebApi:
         if sent := {name: value for name, value in (query or {}).items() if value is not None}:
             url += "?" + urlencode(sent, safe="$@,()'", quote_via=quote)
         if len(url) > self.server.max_url_chars:
+            # Its length would tell how many rows a condition matches in a masked part.
             raise Refusal(
                 Code.QUERY_TOO_LONG,
-                f"The request's URL would have {len(url):,} characters, "
-                f"and Dataverse accepts {self.server.max_url_chars:,}.",
+                f"The request's URL would be longer than the {self.server.max_url_chars:,} "
+                "characters that Dataverse accepts.",
                 "Shorten the query, or split it into several.",
             )
         return url

@@ -1,5 +1,6 @@
 """JSON whose numbers keep every digit: they travel as Decimal, never as float."""
 
+from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
 
@@ -38,6 +39,17 @@ def loads(text: bytes | str) -> Any:
 def loads_input(text: bytes | str) -> Any:
     """Decode what a caller sent, refusing numbers too large to compute with. Raises ValueError."""
     return _decode(_input_decoder, text)
+
+
+def walk(value: Any, key: str = "") -> Iterator[tuple[str, Any]]:
+    """The value and all that it holds, each after its key. An array's items have the array's."""
+    yield key, value
+    if isinstance(value, dict):
+        for name, inner in value.items():
+            yield from walk(inner, name)
+    elif isinstance(value, list):
+        for inner in value:
+            yield from walk(inner, key)
 
 
 def _decode(decoder: "msgspec.json.Decoder[Any]", text: bytes | str) -> Any:

@@ -1,11 +1,12 @@
 """Rows as the model gets them: annotations made short, and nothing of a masked column left."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
+from askgate.exactjson import walk
 from askgate.masking import REDACTED, mask_text
 from askgate_dataverse.api.privacy import has_masked_name, is_masked, learn_name_columns
 from askgate_dataverse.api.web_api import Json, WebApi
@@ -38,7 +39,8 @@ class Presenter:
     partial: set[str] = field(default_factory=set)
 
     async def present(self, rows: list[Json]) -> list[Json]:
-        await learn_name_columns(self.api, set(_lookup_tables(rows)))
+        tables = {table for key, table in walk(rows) if key.endswith(LOOKUP_TABLE)}
+        await learn_name_columns(self.api, tables)
         return [self._row(row) for row in rows]
 
     def notes(self) -> Json:
@@ -84,14 +86,6 @@ class Presenter:
         if isinstance(value, list):
             return [self._nested(inner) for inner in value]
         return self._row(value) if isinstance(value, dict) else value
-
-
-def _lookup_tables(value: Any) -> Iterator[str]:
-    if isinstance(value, dict):
-        yield from (table for key, table in value.items() if key.endswith(LOOKUP_TABLE))
-        value = list(value.values())
-    for inner in value if isinstance(value, list) else ():
-        yield from _lookup_tables(inner)
 
 
 def _says_more(label: str, value: Any) -> bool:

@@ -1,13 +1,14 @@
 """The rows that an action is given. They are read before and after it, to see what it changed."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 from askgate.changes.account import inline_or_linked
 from askgate.errors import StateUnavailable, Unauthenticated
+from askgate.exactjson import walk
 from askgate_dataverse.api.presentation import LOOKUP_TABLE, prefer
 from askgate_dataverse.api.privacy import masked_value
 from askgate_dataverse.api.web_api import Json, WebApi, if_readable, together
@@ -28,7 +29,8 @@ class NamedRows:
 
     @classmethod
     async def read(cls, api: WebApi, paths: Iterable[str], parameters: Json) -> Self:
-        before: dict[str, Json | None] = dict.fromkeys([*paths, *_bound_in(parameters)])
+        bound = (_ROW.fullmatch(str(item)) for key, item in walk(parameters) if key.endswith(BIND))
+        before: dict[str, Json | None] = dict.fromkeys([*paths, *(row[1] for row in bound if row)])
         return cls(api, before | await _read(api, list(before)[:_MOST_ROWS]))
 
     async def old_values(self) -> Json:
@@ -64,11 +66,3 @@ async def _read(api: WebApi, paths: list[str]) -> dict[str, Json | None]:
         return await if_readable(api, lambda api: api.get(path, headers=prefer()))
 
     return dict(zip(paths, await together(*map(one, paths)), strict=True))
-
-
-def _bound_in(value: Any) -> Iterator[str]:
-    for key, inner in value.items() if isinstance(value, dict) else ():
-        for item in inner if isinstance(inner, list) else [inner]:
-            if key.endswith(BIND) and (row := _ROW.fullmatch(str(item))):
-                yield row[1]
-            yield from _bound_in(item)

@@ -106,10 +106,7 @@ async def make_payload(api: WebApi, table: TableAddress, data: Json, *, creating
 
 def needs_metadata(value: Any) -> bool:
     """Whether it holds a reference or a local time, at any depth."""
-    if is_reference(value) or needs_its_column(value):
-        return True
-    inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-    return any(map(needs_metadata, inner))
+    return any(is_reference(inner) or needs_its_column(inner) for _, inner in exactjson.walk(value))
 
 
 async def _payload(api: WebApi, table: TableAddress, data: Json, *, creating: bool) -> Payload:

@@ -2,6 +2,7 @@
 
 from askgate.codes import Code
 from askgate.errors import Refusal
+from askgate.exactjson import walk
 from askgate_dataverse.api.web_api import WebApi
 from askgate_dataverse.tables.address import TableAddress
 
@@ -26,11 +27,9 @@ async def refuse_granting_link(
 
 
 def refuse_granting_data(data: object) -> None:
-    for key, value in data.items() if isinstance(data, dict) else ():
-        if key.lower().startswith(tuple(f"{name}_association" for name in _GRANTING_KEYS)):
-            raise _not_granted()
-        for inner in value if isinstance(value, list) else [value]:
-            refuse_granting_data(inner)
+    granting = tuple(f"{name}_association" for name in _GRANTING_KEYS)
+    if any(key.lower().startswith(granting) for key, _ in walk(data)):
+        raise _not_granted()
 
 
 def _not_granted() -> Refusal:

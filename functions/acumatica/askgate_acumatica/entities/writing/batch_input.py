@@ -1,6 +1,6 @@
 """The records of a batch: a list of JSON objects, or one object applied to a dataset's rows."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -59,7 +59,7 @@ async def _from_dataset(
     columns = list(dataset.schema.kinds)
     template = given | _key_columns(entity, given, columns, creating=creating)
     values = {}
-    for asked in _references(template):
+    for asked in filter(None, (_column_in(value) for _, value in exactjson.walk(template))):
         if len(found := names.matches(asked, columns)) != 1:
             raise invalid_arguments(f"The dataset has no {asked}. It has {', '.join(columns)}.")
         values[asked] = dataset.values(found[0])
@@ -90,14 +90,6 @@ def _key_columns(entity: Entity, given: Json, columns: list[str], *, creating: b
 
 def _column_in(value: Any) -> str | None:
     return str(value["column"]) if isinstance(value, dict) and set(value) == {"column"} else None
-
-
-def _references(value: Any) -> Iterator[str]:
-    if column := _column_in(value):
-        yield column
-    elif isinstance(value, dict | list):
-        for inner in value.values() if isinstance(value, dict) else value:
-            yield from _references(inner)
 
 
 def _filled(value: Any, values: Mapping[str, list[Any]], row: int) -> Any:

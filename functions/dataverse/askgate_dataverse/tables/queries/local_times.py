@@ -1,7 +1,7 @@
 """Dates as the user sees them in the app, beside the values that Dataverse sends."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -10,6 +10,7 @@ from typing import Any, Self
 from zoneinfo import ZoneInfo
 
 from askgate.caveats import Caveat, WarningCode
+from askgate.exactjson import walk
 from askgate_dataverse.api.metadata import read_date_behaviours
 from askgate_dataverse.api.user_settings import user_time_zone
 from askgate_dataverse.api.web_api import Json, WebApi, if_readable, together
@@ -31,7 +32,7 @@ class LocalTimes:
     async def of(
         cls, api: WebApi, tables: Iterable[str], aliases: Mapping[str, str], rows: list[Json]
     ) -> Self:
-        if not any(map(_INSTANT.fullmatch, _texts(rows))):
+        if not any(isinstance(value, str) and _INSTANT.fullmatch(value) for _, value in walk(rows)):
             return cls()
         steps: list[Any] = [
             if_readable(api, partial(read_date_behaviours, table=t)) for t in tables
@@ -68,11 +69,3 @@ class LocalTimes:
             ]
         # The server's label is in the user's zone too, but its order of day and month varies.
         return {f"{key}@label": label} if label else {}
-
-
-def _texts(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for inner in value.values() if isinstance(value, dict) else value:
-            yield from _texts(inner)

@@ -1,7 +1,5 @@
 """Linking and unlinking two existing rows through a relationship."""
 
-from functools import partial
-
 from askgate.arguments import Arguments, invalid_arguments
 from askgate.auth.dataverse_access import API_PATH
 from askgate.errors import Refusal, Unauthenticated
@@ -50,21 +48,19 @@ async def link_records(context: Call, given: LinkArguments) -> Json:
     )
     parent = member.get(lookup) if lookup else None
     path = f"{owner.row(owner_id)}/{way.navigation}"
-    read_back = partial(_read_back, api, way, owner_id, members, member_id)
     if given.unlink:
         # The request would empty the lookup whichever row it points to.
         if lookup and parent != owner_id:
             return await _not_linked(api, members, way, parent)
         await api.delete(f"{path}({member_id})/$ref")
-        return await read_back(asked=False)
-    if parent != owner_id:
+    elif parent != owner_id:
         url = context.system.settings.dataverse_url + API_PATH + members.row(member_id)
         try:
             await api.post(f"{path}/$ref", {"@odata.id": url})
         except ServerRefusal as refusal:
             if lookup or refusal.server_code != _ALREADY_LINKED:
                 raise
-    result = await read_back(asked=True)
+    result = await _read_back(api, way, owner_id, members, member_id, asked=not given.unlink)
     has_moved = result["linked"] and parent not in (None, owner_id)
     return result | ({"unlinkedFrom": parent} if has_moved else {})
 

@@ -1,7 +1,5 @@
 """Lookups, which the Web API sets through navigation properties and not through columns."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from typing import Any, NamedTuple
 
 from askgate.arguments import invalid_arguments
@@ -66,19 +64,14 @@ def _default_navigation(column: Json, target: str) -> str:
     return f"{name}_{target}" if has_one_each else name
 
 
-@asynccontextmanager
-async def explaining_lookups(api: WebApi, table: str, data: Json) -> AsyncIterator[None]:
+async def explain_lookups(api: WebApi, table: str, data: Json, refusal: ServerRefusal) -> None:
     """The server's message about a misnamed lookup does not say what the name should be."""
-    try:
-        yield
-    except ServerRefusal as refusal:
-        if refusal.status == 400 and (keys := _corrections(await lookups_of(api, table), data)):
-            refusal.details["lookupKeys"] = keys
-            refusal.advice = (
-                'Set a lookup by its column, as {"table": "account", "id": "GUID"}. Or use '
-                'the key in lookupKeys, in its letter case, and a value like "/accounts(GUID)".',
-            )
-        raise
+    if keys := _corrections(await lookups_of(api, table), data):
+        refusal.details["lookupKeys"] = keys
+        refusal.advice = (
+            'Set a lookup by its column, as {"table": "account", "id": "GUID"}. Or use '
+            'the key in lookupKeys, in its letter case, and a value like "/accounts(GUID)".',
+        )
 
 
 def _corrections(lookups: list[Relationship], data: Json) -> dict[str, list[str]]:

@@ -16,12 +16,12 @@ from askgate.errors import Refusal, Unauthenticated, UpstreamFailure
 from askgate.results import Document
 from askgate.tools import Hints, Tool
 from askgate_dataverse.api.faults import ServerRefusal
-from askgate_dataverse.api.metadata import NAME, LogicalName, RecordId
+from askgate_dataverse.api.metadata import NAME, LogicalName, RecordId, guid_in
 from askgate_dataverse.api.web_api import Json, WebApi, Written, where_any
 from askgate_dataverse.system import Call
 from askgate_dataverse.tables.address import PARTITION, TableAddress
 from askgate_dataverse.writing.cascades import reassigned_with
-from askgate_dataverse.writing.lookups import explaining_lookups
+from askgate_dataverse.writing.lookups import explain_lookups
 from askgate_dataverse.writing.payloads import (
     Payload,
     check_data,
@@ -84,7 +84,7 @@ async def create_record(context: Call, given: CreateArguments) -> Document:
     if earlier and not (earlier.id or given.allow_duplicate):
         advice = "Look for the row with query. If it is not there, repeat this with allowDuplicate."
         raise Refusal(Code.OUTCOME_UNKNOWN, earlier.problem, advice, ran=None)
-    row_id = _guid_in(body.get(table.key)) or (earlier.id if earlier else "")
+    row_id = guid_in(str(body.get(table.key))) or (earlier.id if earlier else "")
     row_id = row_id or (_new_id() if write.payload.takes_id else "")
     with attempts.making(row_id):
         created = await write.send(None, ({table.key: row_id} if row_id else {}) | body, {})
@@ -170,12 +170,14 @@ class _RowWrite:
     async def send(self, row_id: str | None, body: Json, condition: dict[str, str]) -> Written:
         api, table, headers = self.rows.api, self.table, self._headers | condition
         try:
-            async with explaining_lookups(api, table.name, body):
-                if row_id is None:
-                    return await api.post(table.entity_set, body, headers=headers)
-                return await api.patch(table.row(row_id), body, headers=headers)
+            if row_id is None:
+                return await api.post(table.entity_set, body, headers=headers)
+            return await api.patch(table.row(row_id), body, headers=headers)
         except ServerRefusal as refusal:
-            if refusal.status != 400 or not isinstance(self._failure, UpstreamFailure):
+            if refusal.status != 400:
+                raise
+            await explain_lookups(api, table.name, body, refusal)
+            if not isinstance(self._failure, UpstreamFailure):
                 raise
             # The data may be right: nothing has turned its labels into numbers.
             self._failure.details |= refusal.details
@@ -194,13 +196,6 @@ class _RowWrite:
         result |= {"saved": not not_saved, "notSaved": not_saved}
         result |= {"actionRequired": _NOT_SAVED} if not_saved else {}
         return result | where_any(warnings=warnings)
-
-
-def _guid_in(value: object) -> str:
-    try:
-        return str(UUID(str(value)))
-    except ValueError:
-        return ""
 
 
 def _new_id() -> str:

@@ -84,10 +84,8 @@ async def _active_rows(api: WebApi, table: str, columns: str) -> list[Json]:
         return await api.get_all(await entity_set(api, table), query)
     except Refusal as refusal:
         not_installed = refusal.details.get("httpStatus") == 404
-        if not_installed or refusal.details.get("serverCode") in (
-            PRIVILEGE_MISSING,
-            COLUMN_SECURED,
-        ):
+        is_denied = refusal.details.get("serverCode") in (PRIVILEGE_MISSING, COLUMN_SECURED)
+        if not_installed or is_denied:
             return []
         raise
 

@@ -72,14 +72,10 @@ class WireColumn:
         return self.attribute.get("SourceType") == ROLLUP
 
 
-@dataclass(frozen=True)
-class TableDefinition:
-    """What the metadata says of one table. `type` is Standard, Elastic or Virtual."""
+@dataclass(frozen=True, kw_only=True)
+class TableDefinition(TableAddress):
+    """A table with its columns."""
 
-    name: str
-    entity_set: str
-    key: str
-    type: str
     columns: dict[str, WireColumn]
 
     @classmethod
@@ -89,7 +85,7 @@ class TableDefinition:
         attributes, states = await together(*steps)
         maker = _ColumnMaker(table, attributes, states, api.context.platform.masker)
         columns = {each.column.name: each for each in maker.columns()}
-        return cls(name, table.entity_set, table.key, table.type, columns)
+        return cls(**vars(table), columns=columns)
 
     @cached_property
     def schema(self) -> Schema:

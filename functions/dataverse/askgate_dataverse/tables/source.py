@@ -34,11 +34,7 @@ from askgate_dataverse.system import Call
 from askgate_dataverse.tables.caveats import caveats
 from askgate_dataverse.tables.definition import TableDefinition, WireColumn
 from askgate_dataverse.tables.filters import drops_no_row, for_dataverse, read_filter
-from askgate_dataverse.tables.reading.key_ranges import (
-    KeysDoNotCompare,
-    read_ranges,
-    start_ranges,
-)
+from askgate_dataverse.tables.reading.key_ranges import read_ranges, start_ranges
 from askgate_dataverse.tables.reading.linked_pages import LinkPosition, read_linked
 from askgate_dataverse.tables.reading.ranges import RangesPosition
 from askgate_dataverse.tables.reading.requests import RowRequests
@@ -198,8 +194,7 @@ class DataverseTable:
         if isinstance(at, RangesPosition):
             return await read_ranges(source, at, limit)
         if at is None and self.table.type == "Standard" and self.table.can_order_by(self.table.key):
-            with suppress(KeysDoNotCompare):
-                return await start_ranges(source, limit)
+            return await start_ranges(source, limit) or await read_linked(source, None)
         return await read_linked(source, at)
 
     async def _has_rows(self, api: WebApi) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import asdict, replace
 from itertools import accumulate
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field
 
@@ -29,7 +29,7 @@ from askgate_dataverse.api.metadata import (
     table_type,
 )
 from askgate_dataverse.api.privacy import is_masked
-from askgate_dataverse.api.relationships import Relationship, read_relationships
+from askgate_dataverse.api.relationships import read_relationships
 from askgate_dataverse.api.web_api import Json, WebApi, if_readable, together, where_any
 from askgate_dataverse.system import Call
 from askgate_dataverse.tools.listing import ListArguments, listed
@@ -96,43 +96,29 @@ async def _description(context: Call, name: str) -> Json:
     table = await read_table(api, name)
     if "LogicalName" not in table:
         raise unexpected_reply("the table's definition")
-
-    async def from_metadata() -> Json:
-        columns = await read_columns(api, name)
-        flags = [c for c in columns if column_type(c) == "Boolean" and not c.get("OptionSet")]
-        labels = await if_readable(api, lambda api: read_option_sets(api, name, flags))
-        for column in flags:
-            column["OptionSet"] = (labels or {}).get(column["LogicalName"])
-        return {"columns": columns, "unread": "yes/no labels" if labels is None else None}
-
-    async def from_relationships() -> Json:
-        found = await if_readable(api, lambda api: read_relationships(api, name))
-        shown = list(map(_relationship, found or ()))
-        return {"relationships": shown, "unread": "relationships" if found is None else None}
-
-    async def from_knowledge() -> Json:
-        knowledge = await Knowledge.of(api, name)
-        return {"synonyms": await knowledge.synonyms(), "terms": await knowledge.terms()}
-
-    defined, known, related = await together(
-        from_metadata(), from_knowledge(), from_relationships()
-    )
+    steps: list[Any] = [
+        _columns_and_labels(api, name),
+        _synonyms_and_terms(api, name),
+        if_readable(api, lambda api: read_relationships(api, name)),
+    ]
+    (defined, labels), (synonyms, terms), related = await together(*steps)
     columns = [
-        _column(column, known["synonyms"], context.platform.masker)
-        for column in sorted(defined["columns"], key=lambda column: column["LogicalName"])
+        _column(column, synonyms, context.platform.masker)
+        for column in sorted(defined, key=lambda column: column["LogicalName"])
         # Microsoft files an image under its hidden id column, yet it is the one that users made.
         if not column.get("AttributeOf") or column_type(column) == "Image"
     ]
-    unread = filter(None, (defined["unread"], related["unread"]))
     warnings = [
         Caveat(
             WarningCode.PART_UNREAD,
             f"The table's {what} could not be read.",
             "Do not conclude that it has none.",
         )
-        for what in unread
+        for what, found in (("yes/no labels", labels), ("relationships", related))
+        if found is None
     ]
-    glossary = [{k: v for k, v in term.items() if k != "sources"} for term in known["terms"]]
+    relationships = [where_any(**asdict(replace(way, pair_columns=()))) for way in related or ()]
+    glossary = [{k: v for k, v in term.items() if k != "sources"} for term in terms]
     return {
         **_summary(table),
         "primaryIdAttribute": table.get("PrimaryIdAttribute"),
@@ -141,8 +127,23 @@ async def _description(context: Call, name: str) -> Json:
         **where_any(description=label_text(table.get("Description"))),
         **({} if table_type(table) == "Standard" else {"tableType": table_type(table)}),
         "columns": columns,
-        **where_any(relationships=related["relationships"], warnings=warnings, glossary=glossary),
+        **where_any(relationships=relationships, warnings=warnings, glossary=glossary),
     }
+
+
+async def _columns_and_labels(api: WebApi, table: str) -> tuple[list[Json], Json | None]:
+    """The yes/no labels are None if they could not be read."""
+    columns = await read_columns(api, table)
+    flags = [c for c in columns if column_type(c) == "Boolean" and not c.get("OptionSet")]
+    labels = await if_readable(api, lambda api: read_option_sets(api, table, flags))
+    for column in flags:
+        column["OptionSet"] = (labels or {}).get(column["LogicalName"])
+    return columns, labels
+
+
+async def _synonyms_and_terms(api: WebApi, table: str) -> tuple[dict[str, list[str]], list[Json]]:
+    knowledge = await Knowledge.of(api, table)
+    return await knowledge.synonyms(), await knowledge.terms()
 
 
 def _summary(table: Json) -> Json:
@@ -187,10 +188,6 @@ def _option(option: Json) -> Json:
 def _yes_no_labels(option_set: Json) -> Json | None:
     yes, no = (label_text((option_set.get(f"{v}Option") or {}).get("Label")) for v in (True, False))
     return None if (yes, no) in (("Yes", "No"), (None, None)) else {"true": yes, "false": no}
-
-
-def _relationship(relationship: Relationship) -> Json:
-    return where_any(**asdict(replace(relationship, pair_columns=())))
 
 
 LIST_TABLES = Tool(

@@ -26,12 +26,8 @@ _SHARE_FOR_A_SURVEY = 0.1
 _GREATEST_KEY = UUID(int=2**128 - 1)
 
 
-class KeysDoNotCompare(Exception):
-    """The server refuses or ignores a condition on the order of keys."""
-
-
-async def start_ranges(source: RowRequests, limit: int) -> tuple[list[Json], RangesPosition]:
-    """The first page. Raises KeysDoNotCompare if later ones could not follow it."""
+async def start_ranges(source: RowRequests, limit: int) -> tuple[list[Json], RangesPosition] | None:
+    """The first page. None if the server refuses or ignores the key order that later ones need."""
     at, key = RangesPosition([whole := KeyRange()], int(clock.now())), source.table.key
     size = min(limit, at.page)
     can_spread = source.table.can_order_by("createdon")
@@ -56,7 +52,7 @@ async def start_ranges(source: RowRequests, limit: int) -> tuple[list[Json], Ran
         found = await source.at_once(*_survey(source, with_ends=parts > 1))
     beyond, *ends = found
     if isinstance(beyond, ServerRefusal | str):
-        raise KeysDoNotCompare
+        return None
     _raise_refusal(beyond, *filter(_is_throttled, ends))
     if parts > 1 and all(isinstance(end, int) for end in ends) and ends[0] <= ends[1]:
         at.spread(ends[0], ends[1], parts)

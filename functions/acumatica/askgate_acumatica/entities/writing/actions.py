@@ -14,10 +14,9 @@ from askgate.arguments import invalid_arguments
 from askgate.caveats import Caveat, WarningCode
 from askgate.changes.previews import previewed
 from askgate.codes import Code
-from askgate.confirmations import KEPT_SECONDS, Redemption, redeem_confirmation
+from askgate.confirmations import KEPT_SECONDS, Redemption, name_for, redeem_confirmation
 from askgate.errors import Refusal, StateUnavailable, Unauthenticated
 from askgate.results import Document, Record, Result
-from askgate.state.crypto import digest
 from askgate.state.sealed_values import open_value, seal_value
 from askgate_acumatica.entities.arguments import ActionArguments
 from askgate_acumatica.entities.catalogue import open_entity
@@ -60,10 +59,8 @@ class _Run:
 
 
 async def run_action(context: AcumaticaContext, arguments: ActionArguments) -> Result:
-    keys, given = (
-        json_object(arguments.keys, "keys"),
-        json_object(arguments.parameters, "parameters"),
-    )
+    keys = json_object(arguments.keys, "keys")
+    given = json_object(arguments.parameters, "parameters")
     named = [arguments.entity_name.strip().casefold(), arguments.action.strip().casefold()]
     subject = ["action", *named, keys, arguments.id, given]
 
@@ -291,7 +288,4 @@ class Action:
         return job
 
     def _job_key(self, job: str) -> str:
-        context = self.context
-        return "action#" + digest(
-            context.path, context.caller.user, self.entity.name, self.name, job
-        )
+        return f"action#{name_for(self.context, self.entity.name, self.name, job)}"

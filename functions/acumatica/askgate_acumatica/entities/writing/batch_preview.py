@@ -139,7 +139,9 @@ class BatchPreview:
         keys = keys_in(self.lookup.entity, record) if record else dict(target.address.keys)
         shown = self.lookup.masker.mask(keys, set())
         record_id = record["id"] if record else target.address.id
-        return str(record_id) if record_id and (not keys or shown != keys) else _joined(shown)
+        if record_id and (not keys or shown != keys):
+            return str(record_id)
+        return "/".join(map(str, shown.values()))
 
     def _caption(self, record: PlainRecord) -> dict[str, Any]:
         """A person knows a customer by its name, and not by its number."""
@@ -182,10 +184,6 @@ def naming_record(number: int) -> Iterator[None]:
 
 def _about(name: str, warning: Caveat) -> Caveat:
     return msgspec.structs.replace(warning, problem=f"Record {name}: {warning.problem}")
-
-
-def _joined(keys: dict[str, Any]) -> str:
-    return "/".join(map(str, keys.values()))
 
 
 def _has_its_lines(shape: Shape, record: PlainRecord) -> bool:

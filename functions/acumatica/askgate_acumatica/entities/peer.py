@@ -19,8 +19,8 @@ from askgate_acumatica.entities.model import Entity
 from askgate_acumatica.entities.records import read_record
 from askgate_acumatica.entities.shapes import Shape
 from askgate_acumatica.entities.values import json_object
-from askgate_acumatica.entities.writing import saves
-from askgate_acumatica.entities.writing.payload import Mode, read_save
+from askgate_acumatica.entities.writing.payload import Mode
+from askgate_acumatica.entities.writing.saves import Save
 from askgate_acumatica.system import AcumaticaContext
 
 _CONFIRM = "true"
@@ -78,12 +78,10 @@ async def save_customer(context: AcumaticaContext, text: str, is_confirmed: bool
     """The preview decides between creating and updating, and the write keeps to that."""
     given = json_object(text, "payload")
     subject, payload = ["save customer", given], _with_fields_moved(given)
-    zone = context.platform.settings.known_zone
 
     async def write(redemption: Redemption) -> Document:
         entity = await open_entity(context, "Customer")
-        save = read_save(entity, redemption.basis["mode"], payload, zone)
-        result = await saves.commit(context, save, redemption)
+        result = await Save(context, entity, redemption.basis["mode"], payload).commit(redemption)
         keys = result["keys"].columns if "keys" in result else {}
         named = {"action": "upsert", "entity": "Customer", "recordKey": keys.get("CustomerID")}
         return Document({**named, "result": result.pop("record", None), **result})
@@ -96,8 +94,8 @@ async def save_customer(context: AcumaticaContext, text: str, is_confirmed: bool
                 refusal.advice = ("Call with this payload and no `confirm` first, to preview it.",)
             raise
     entity = await open_entity(context, "Customer")
-    save = read_save(entity, await _mode(context, entity, payload), payload, zone)
-    shown = await saves.preview(context, save, subject, _CONFIRM)
+    save = Save(context, entity, await _mode(context, entity, payload), payload)
+    shown = await save.preview(subject, _CONFIRM)
     del shown["confirmation"]
     return {
         "dryRun": True,

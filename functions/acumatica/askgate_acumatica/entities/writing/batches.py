@@ -16,12 +16,11 @@ from askgate_acumatica.entities.client import EntityClient
 from askgate_acumatica.entities.lookup import Lookup, read_address
 from askgate_acumatica.entities.shapes import Shape
 from askgate_acumatica.entities.values import json_object
-from askgate_acumatica.entities.writing import saves
 from askgate_acumatica.entities.writing.actions import open_action
 from askgate_acumatica.entities.writing.batch_input import batch_input, read_json
 from askgate_acumatica.entities.writing.batch_preview import BatchPreview, Target, naming_record
 from askgate_acumatica.entities.writing.drop_downs import OptionFinder
-from askgate_acumatica.entities.writing.payload import read_save
+from askgate_acumatica.entities.writing.saves import Save
 from askgate_acumatica.system import AcumaticaContext
 
 
@@ -38,16 +37,16 @@ async def save_records(context: AcumaticaContext, arguments: SaveArguments) -> R
     options, targets, seen = OptionFinder(client, entity), [], set()
     for number, payload in enumerate(batch.objects, 1):
         with naming_record(number):
-            save = read_save(entity, mode, payload, context.platform.settings.known_zone)
+            save = Save(context, entity, mode, payload)
             same = name_for(context, save.address.keys if save.address else payload)
             if mode == "create" and same in seen:
                 raise invalid_arguments("It is the same as an earlier one. Give each record once.")
         seen.add(same)
-        plan = partial(saves.plan_save, client, save, options=options)
+        plan = partial(save.plan, options=options)
         shape = save.shape if mode == "update" else Shape(entity.root)
         targets.append(Target(payload, save.address, shape, plan, is_new=mode == "create"))
     heading = {"entityName": entity.name, "mode": mode}
-    heading |= {"note": note} if (note := saves.numbering_note(save)) else {}
+    heading |= {"note": note} if (note := save.numbering_note()) else {}
     question = f"{mode.capitalize()} these {{}} records of {entity.name} in Acumatica?"
     preview = BatchPreview(context, subject, Lookup(client, entity, Shape(entity.root)), batch)
     return await preview.result(targets, question, heading)
@@ -101,17 +100,14 @@ class _Saves(_Records):
         self._entity = await open_entity(self._context, self._arguments.entity_name)
 
     async def write(self, name: str, entry: Entry, redemption: Redemption) -> None:
-        platform, payload = self._context.platform, redemption.basis["given"]
-        save = read_save(self._entity, self._arguments.mode, payload, platform.settings.known_zone)
-        note_old_values = partial(setattr, entry, "old_values")
-        result = await saves.commit(self._context, save, redemption, note_old_values)
+        save = Save(self._context, self._entity, self._arguments.mode, redemption.basis["given"])
+        result = await save.commit(redemption, partial(setattr, entry, "old_values"))
         entry.fate = Fate.DONE if result["saved"] else Fate.NOT_SAVED
         entry.effects = _only(result, "alsoChanged", "alsoChangedCount")
         if result["created"]:
             keys: Record = result["keys"]
-            entry.effects["keys"] = platform.masker.within(save.entity.name).mask(
-                keys.columns, set()
-            )
+            masker = self._context.platform.masker.within(save.entity.name)
+            entry.effects["keys"] = masker.mask(keys.columns, set())
         if not result["saved"]:
             entry.reason = {"problem": result["actionRequired"], "fields": result["notSaved"]}
 

@@ -9,7 +9,7 @@ from askgate.advice import AdministratorTask
 from askgate.arguments import invalid_arguments
 from askgate.codes import Code
 from askgate.errors import Refusal
-from askgate_acumatica.entities.lookup import Address, incomplete_key, read_address, with_keys
+from askgate_acumatica.entities.lookup import Address, incomplete_key, read_address
 from askgate_acumatica.entities.model import Entity, EntityField, Level
 from askgate_acumatica.entities.shapes import Shape
 from askgate_acumatica.entities.values import record_id
@@ -55,21 +55,10 @@ class Edit:
         return shape
 
 
-@dataclass(frozen=True)
-class Save:
-    """A payload that may be written. A create has an `address` only if its key is whole."""
-
-    entity: Entity
-    mode: Mode
-    edit: Edit
-    address: Address | None
-
-    @property
-    def shape(self) -> Shape:
-        return with_keys(self.entity, self.edit.shape())
-
-
-def read_save(entity: Entity, mode: Mode, payload: Mapping[str, Any], zone: tzinfo | None) -> Save:
+def read_save(
+    entity: Entity, mode: Mode, payload: Mapping[str, Any], zone: tzinfo | None
+) -> tuple[Edit, Address | None]:
+    """A create has an address only if its key is whole."""
     if entity.is_inquiry:
         raise invalid_arguments(f"{entity.name} is an inquiry form, which saves nothing.")
     edit = _read(entity.root, payload, entity.key_names, zone)
@@ -84,7 +73,7 @@ def read_save(entity: Entity, mode: Mode, payload: Mapping[str, Any], zone: tzin
         raise invalid_arguments("The payload has no field to write, beside the keys.")
     keys = {each.stored_name: value for each, value in edit.keys.items()}
     if mode == "update":
-        return Save(entity, mode, edit, read_address(entity, keys, edit.id))
+        return edit, read_address(entity, keys, edit.id)
 
     if edit.id:
         raise invalid_arguments("A new record has no id. To change that record, use mode update.")
@@ -92,7 +81,7 @@ def read_save(entity: Entity, mode: Mode, payload: Mapping[str, Any], zone: tzin
     if missing or not entity.keys:
         problem = f"The key lacks {', '.join(missing)}. Only a part that Acumatica numbers may go."
         raise incomplete_key(entity, problem)
-    return Save(entity, mode, edit, Address(keys) if len(keys) == len(entity.keys) else None)
+    return edit, Address(keys) if len(keys) == len(entity.keys) else None
 
 
 def unlisted_fields(entity: Entity, paths: Iterable[tuple[str, ...]]) -> list[str]:

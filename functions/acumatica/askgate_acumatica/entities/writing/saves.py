@@ -1,8 +1,9 @@
 """Creating and updating a record: the preview, the one write, and the read-back."""
 
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import nullcontext
+from functools import cached_property
 from typing import Any
 
 from askgate.caveats import Caveat, WarningCode
@@ -17,6 +18,7 @@ from askgate_acumatica.entities.arguments import SaveArguments
 from askgate_acumatica.entities.catalogue import open_entity
 from askgate_acumatica.entities.client import EntityClient
 from askgate_acumatica.entities.lookup import Address, Lookup, keys_in, with_keys
+from askgate_acumatica.entities.model import Entity
 from askgate_acumatica.entities.records import presented, screen_link
 from askgate_acumatica.entities.shapes import PlainRecord, Shape
 from askgate_acumatica.entities.values import json_object
@@ -26,7 +28,6 @@ from askgate_acumatica.entities.writing.drop_downs import OptionFinder
 from askgate_acumatica.entities.writing.payload import (
     UNNUMBERED,
     Mode,
-    Save,
     not_writable,
     read_save,
     unlisted_fields,
@@ -55,168 +56,164 @@ async def save_record(context: AcumaticaContext, arguments: SaveArguments) -> Re
     subject = ["save", arguments.entity_name.strip().casefold(), mode, payload]
 
     async def checked() -> Save:
-        entity = await open_entity(context, arguments.entity_name)
-        return read_save(entity, mode, payload, context.platform.settings.known_zone)
+        return Save(context, await open_entity(context, arguments.entity_name), mode, payload)
 
     async def write(redemption: Redemption) -> Document:
-        return Document(await commit(context, await checked(), redemption))
+        return Document(await (await checked()).commit(redemption))
 
     if arguments.confirmation:
         token = arguments.confirmation
         return await redeem_confirmation(context, subject, token, write, _HOW_TO_CHECK[mode])
-    return await preview(context, await checked(), subject)
+    return await (await checked()).preview(subject)
 
 
-async def preview(
-    context: AcumaticaContext, save: Save, subject: object, token: str | None = None
-) -> dict[str, Any]:
-    client, entity = EntityClient(context), save.entity
-    lookup, record = Lookup(client, entity, save.shape), None
-    if save.address:
-        record = await (lookup.get if save.mode == "update" else lookup.find)(save.address)
-    plan = await plan_save(client, save, record, OptionFinder(client, entity))
-    where_any = {
-        "keys": record and Record(keys_in(entity, record), masker=lookup.masker),
-        "link": record and screen_link(context, entity, record),
-        **plan.shown,
-        "note": numbering_note(save),
-        "warnings": plan.warnings,
-    }
-    shown = {"entityName": entity.name, "mode": save.mode}
-    shown |= {key: value for key, value in where_any.items() if value}
-    question = f"{save.mode.capitalize()} this {entity.name} in Acumatica?"
-    return previewed(context, subject, plan.basis, question, shown, token=token)
+class Save:
+    """A payload that may be written."""
 
+    def __init__(
+        self, context: AcumaticaContext, entity: Entity, mode: Mode, payload: Mapping[str, Any]
+    ) -> None:
+        self.context, self.entity, self.mode = context, entity, mode
+        zone = context.platform.settings.known_zone
+        self.edit, self.address = read_save(entity, mode, payload, zone)
+        self._client = EntityClient(context)
+        self._write = Write(self._client, entity, mode, _HOW_TO_CHECK[mode])
+        self._field_names = [".".join(path) for path in self.edit.paths()]
 
-async def plan_save(
-    client: EntityClient, save: Save, record: PlainRecord | None, options: OptionFinder
-) -> Plan:
-    """`record` is the one that has the save's address, if any has."""
-    context = client.context
-    if record and save.mode == "create":
-        problem = f"A record of {save.entity.name} already has this key. Nothing was written."
-        raise Refusal(Code.DUPLICATE, problem, "To change that record, use mode update.")
-    change = _change(context, save, record)
-    ids, warnings = await options.ids_for(save.edit, record)
-    shown: dict[str, Any] = {"changes": change.preview()}
-    basis = {"mode": save.mode, "state": state_of(record), "ids": ids}
-    if at_risk := change.lines_at_risk():
-        shown["existingLines"] = at_risk
-        warnings += map(_keys_unknown, at_risk)
-    if attempts := _attempts(context, save, change):
-        # Sharing the earlier attempt's id is what lets this one be sent in spite of it.
-        earlier = attempts.unsettled
-        basis["attempt"] = earlier.id if earlier else secrets.token_hex(8)
-        if earlier:
-            advice = _HOW_TO_CHECK[save.mode]
-            warnings.append(Caveat(WarningCode.EARLIER_ATTEMPT, earlier.problem, advice))
-    _write(client, save).audit("preview", record, fields=_field_names(save))
-    return Plan(shown, basis, warnings)
+    @cached_property
+    def shape(self) -> Shape:
+        return with_keys(self.entity, self.edit.shape())
 
+    async def preview(self, subject: object, token: str | None = None) -> dict[str, Any]:
+        context, entity, address = self.context, self.entity, self.address
+        lookup, record = Lookup(self._client, entity, self.shape), None
+        if address:
+            record = await (lookup.get if self.mode == "update" else lookup.find)(address)
+        plan = await self.plan(record, OptionFinder(self._client, entity))
+        where_any = {
+            "keys": record and Record(keys_in(entity, record), masker=lookup.masker),
+            "link": record and screen_link(context, entity, record),
+            **plan.shown,
+            "note": self.numbering_note(),
+            "warnings": plan.warnings,
+        }
+        shown = {"entityName": entity.name, "mode": self.mode}
+        shown |= {key: value for key, value in where_any.items() if value}
+        question = f"{self.mode.capitalize()} this {entity.name} in Acumatica?"
+        return previewed(context, subject, plan.basis, question, shown, token=token)
 
-async def commit(
-    context: AcumaticaContext,
-    save: Save,
-    redemption: Redemption,
-    note_old_values: Callable[[dict[str, Any]], None] = lambda old_values: None,
-) -> dict[str, Any]:
-    """The old values are noted before the write, since they matter most if its reply is lost."""
-    client, entity, basis = EntityClient(context), save.entity, redemption.basis
-    write = _write(client, save)
-    lookup = Lookup(client, entity, save.shape)
-    before = await lookup.find(save.address) if save.address else None
-    require_unchanged(redemption, before)
-    change = _change(context, save, before)
-    body = {**(stored_keys(entity, before) if before else {}), **change.body(basis["ids"])}
-    attempts, attempt_id = _attempts(context, save, change), basis.get("attempt", "")
-    if attempts and (earlier := attempts.unsettled) and earlier.id != attempt_id:
-        problem = f"{earlier.problem} That was after this preview, so nothing was written."
-        raise Refusal(Code.RECORD_CHANGED, problem, _HOW_TO_CHECK[save.mode])
-    old_values = change.undoing(entity.key_names)
-    note_old_values(old_values)
+    async def plan(self, record: PlainRecord | None, options: OptionFinder) -> Plan:
+        """`record` is the one that has the save's address, if any has."""
+        if record and self.mode == "create":
+            problem = f"A record of {self.entity.name} already has this key. Nothing was written."
+            raise Refusal(Code.DUPLICATE, problem, "To change that record, use mode update.")
+        change = self._change(record)
+        ids, warnings = await options.ids_for(self.edit, record)
+        shown: dict[str, Any] = {"changes": change.preview()}
+        basis = {"mode": self.mode, "state": state_of(record), "ids": ids}
+        if at_risk := change.lines_at_risk():
+            shown["existingLines"] = at_risk
+            warnings += map(_keys_unknown, at_risk)
+        if attempts := self._attempts(change):
+            # Sharing the earlier attempt's id is what lets this one be sent in spite of it.
+            earlier = attempts.unsettled
+            basis["attempt"] = earlier.id if earlier else secrets.token_hex(8)
+            if earlier:
+                advice = _HOW_TO_CHECK[self.mode]
+                warnings.append(Caveat(WarningCode.EARLIER_ATTEMPT, earlier.problem, advice))
+        self._write.audit("preview", record, fields=self._field_names)
+        return Plan(shown, basis, warnings)
 
-    write.audit("write", before, fields=_field_names(save))
-    try:
-        with attempts.making(attempt_id) if attempts else nullcontext():
-            conditions = _PRECONDITIONS[save.mode]
-            reply = await write.send(redemption, "PUT", entity.name, body, conditions)
-            after = await _read_back(write, save, reply)
-    except Refusal as refusal:
-        if refusal.ran is None and old_values:
-            refusal.details["oldValues"] = old_values
-        raise
+    async def commit(
+        self,
+        redemption: Redemption,
+        note_old_values: Callable[[dict[str, Any]], None] = lambda old_values: None,
+    ) -> dict[str, Any]:
+        """The old values are noted before the write, as they matter most if its reply is lost."""
+        entity, mode, write, basis = self.entity, self.mode, self._write, redemption.basis
+        lookup = Lookup(self._client, entity, self.shape)
+        before = await lookup.find(self.address) if self.address else None
+        require_unchanged(redemption, before)
+        change = self._change(before)
+        body = {**(stored_keys(entity, before) if before else {}), **change.body(basis["ids"])}
+        attempts, attempt_id = self._attempts(change), basis.get("attempt", "")
+        if attempts and (earlier := attempts.unsettled) and earlier.id != attempt_id:
+            problem = f"{earlier.problem} That was after this preview, so nothing was written."
+            raise Refusal(Code.RECORD_CHANGED, problem, _HOW_TO_CHECK[mode])
+        old_values = change.undoing(entity.key_names)
+        note_old_values(old_values)
 
-    not_saved = change.not_saved(after)
-    is_new = after is not None and (before is None or before["id"] != after["id"])
-    write.audit("read_back", after, is_new=is_new, not_saved=len(not_saved))
-    saved = not not_saved and is_new == (save.mode == "create")
-    result = {"saved": saved, "mode": save.mode, "created": is_new, "notSaved": not_saved}
-    if old_values:
-        result["oldValues"] = old_values
-    if after:
-        result |= {"keys": Record(keys_in(entity, after), masker=lookup.masker)}
-        result |= presented(context, entity, without_details(after))
-    if before and after and not is_new:
-        asked = [entry["field"] for entry in change.preview()]
-        if others := differences(entity.root, before, after, change.masks, asked):
-            result["alsoChanged"] = others[:_MOST_OTHER_CHANGES]
-            result["alsoChangedCount"] = len(others)
-    if not saved:
-        result["actionRequired"] = _what_to_tell(save.mode, is_new)
-    return {"entityName": entity.name, **result}
+        write.audit("write", before, fields=self._field_names)
+        try:
+            with attempts.making(attempt_id) if attempts else nullcontext():
+                reply = await write.send(redemption, "PUT", entity.name, body, _PRECONDITIONS[mode])
+                after = await self._read_back(reply)
+        except Refusal as refusal:
+            if refusal.ran is None and old_values:
+                refusal.details["oldValues"] = old_values
+            raise
 
+        not_saved = change.not_saved(after)
+        is_new = after is not None and (before is None or before["id"] != after["id"])
+        write.audit("read_back", after, is_new=is_new, not_saved=len(not_saved))
+        saved = not not_saved and is_new == (mode == "create")
+        result = {"saved": saved, "mode": mode, "created": is_new, "notSaved": not_saved}
+        if old_values:
+            result["oldValues"] = old_values
+        if after:
+            result |= {"keys": Record(keys_in(entity, after), masker=lookup.masker)}
+            result |= presented(self.context, entity, without_details(after))
+        if before and after and not is_new:
+            asked = [entry["field"] for entry in change.preview()]
+            if others := differences(entity.root, before, after, change.masks, asked):
+                result["alsoChanged"] = others[:_MOST_OTHER_CHANGES]
+                result["alsoChangedCount"] = len(others)
+        if not saved:
+            result["actionRequired"] = _what_to_tell(mode, is_new)
+        return {"entityName": entity.name, **result}
 
-def numbering_note(save: Save) -> str:
-    numbered = [key.name for key in save.entity.keys if key.numbered]
-    if save.mode == "create" and numbered:
-        return f"If Acumatica numbers {numbered[0]}, it assigns one, even if one is given."
-    return ""
+    def numbering_note(self) -> str:
+        numbered = [key.name for key in self.entity.keys if key.numbered]
+        if self.mode == "create" and numbered:
+            return f"If Acumatica numbers {numbered[0]}, it assigns one, even if one is given."
+        return ""
 
+    async def _read_back(self, reply: Reply) -> PlainRecord | None:
+        """None if a create made no record. The reply proves nothing, but for the record's id."""
+        entity, write = self.entity, self._write
+        lookup = Lookup(self._client.unmetered, entity, self.shape)
+        try:
+            echo = with_keys(entity, Shape(entity.root)).unwrap(reply.json())
+        except Refusal:
+            echo = {}
+        if not echo.get("id"):
+            raise write.unknown("Acumatica's reply was not the record.", Code.UPSTREAM_BAD_REPLY)
+        keys = keys_in(entity, echo)
+        try:
+            after = await lookup.find(Address(id=str(echo["id"]).lower()))
+        except (Refusal, Unauthenticated):
+            after = None
+        else:
+            if after is None and self.mode == "create" and UNNUMBERED in keys.values():
+                return None
+        if after is None:
+            what = "Acumatica accepted the request, but the record could not be read back."
+            raise write.unknown(what, keys=lookup.masker.mask(keys, set()), id=echo["id"])
+        return after
 
-async def _read_back(write: Write, save: Save, reply: Reply) -> PlainRecord | None:
-    """None if a create made no record. The reply itself proves nothing, but for the record's id."""
-    entity, lookup = save.entity, Lookup(write.client.unmetered, save.entity, save.shape)
-    try:
-        echo = with_keys(entity, Shape(entity.root)).unwrap(reply.json())
-    except Refusal:
-        echo = {}
-    if not echo.get("id"):
-        raise write.unknown("Acumatica's reply was not the record.", Code.UPSTREAM_BAD_REPLY)
-    keys = keys_in(entity, echo)
-    try:
-        after = await lookup.find(Address(id=str(echo["id"]).lower()))
-    except (Refusal, Unauthenticated):
-        after = None
-    else:
-        if after is None and save.mode == "create" and UNNUMBERED in keys.values():
-            return None
-    if after is None:
-        what = "Acumatica accepted the request, but the record could not be read back."
-        raise write.unknown(what, keys=lookup.masker.mask(keys, set()), id=echo["id"])
-    return after
+    def _change(self, record: PlainRecord | None) -> Change:
+        """Only the record shows which lines are new, and so which keys are written."""
+        masks = Masks(self.context.platform.masker, self.entity.name)
+        change = Change.of(self.edit, record, masks)
+        if unlisted := unlisted_fields(self.entity, change.gated_keys()):
+            raise not_writable(unlisted)
+        return change
 
-
-def _change(context: AcumaticaContext, save: Save, record: PlainRecord | None) -> Change:
-    """Only the record shows which lines are new, and so which keys are written."""
-    change = Change.of(save.edit, record, Masks(context.platform.masker, save.entity.name))
-    if unlisted := unlisted_fields(save.entity, change.gated_keys()):
-        raise not_writable(unlisted)
-    return change
-
-
-def _attempts(context: AcumaticaContext, save: Save, change: Change) -> Attempts | None:
-    """None unless the save adds a record or a line."""
-    added = change.additions()
-    subject = [save.entity.name, change.old and change.old["id"], added]
-    return Attempts(context, subject) if added else None
-
-
-def _write(client: EntityClient, save: Save) -> Write:
-    return Write(client, save.entity, save.mode, _HOW_TO_CHECK[save.mode])
-
-
-def _field_names(save: Save) -> list[str]:
-    return [".".join(path) for path in save.edit.paths()]
+    def _attempts(self, change: Change) -> Attempts | None:
+        """None unless the save adds a record or a line."""
+        added = change.additions()
+        subject = [self.entity.name, change.old and change.old["id"], added]
+        return Attempts(self.context, subject) if added else None
 
 
 def _keys_unknown(detail: str) -> Caveat:

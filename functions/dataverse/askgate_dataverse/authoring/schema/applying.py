@@ -1,10 +1,8 @@
 """Applies a document through the Web API, one write at a time, since it has no transaction."""
 
-from contextlib import suppress
-
 from askgate import clock
 from askgate.codes import Code
-from askgate.errors import NOT_AN_EMPTY_RESULT, Refusal, StateUnavailable, Unauthenticated
+from askgate.errors import NOT_AN_EMPTY_RESULT, Refusal, Unauthenticated
 from askgate_dataverse.api.faults import ServerRefusal, unexpected_reply
 from askgate_dataverse.api.metadata import CRM
 from askgate_dataverse.api.web_api import Json, WebApi, where_any
@@ -57,7 +55,7 @@ class _Run:
         left = set(components)
         try:
             for component in sorted(components):
-                await self._publish({component})
+                await self._unpublished.publish({component})
                 left.remove(component)
         except Refusal as cause:
             raise self._report(cause, None, left) from None
@@ -69,7 +67,7 @@ class _Run:
             for step in self._steps:
                 await self._make(step)
             if planned:
-                await self._publish(planned)
+                await self._unpublished.publish(planned)
         except Unauthenticated as error:
             # An HTTP 401 would lose the report. The next call gets one.
             if not self._made:
@@ -109,19 +107,10 @@ class _Run:
             raise unexpected_reply("the definition that was asked for")
         return definition
 
-    async def _publish(self, components: set[str]) -> None:
-        await self._unpublished.publish(components)
-        self._forget(components)
-
-    def _forget(self, components: set[str]) -> None:
-        # A note that stays only costs one needless publishing.
-        with suppress(StateUnavailable):
-            self._unpublished.remove(components)
-
     def _stopped(self, cause: Refusal) -> Refusal:
         step = self._steps[self._made] if self._made < len(self._steps) else None
         touched = _to_publish(self._steps[: self._made + (cause.ran is None)])
-        self._forget(_to_publish(self._steps) - touched)
+        self._unpublished.remove(_to_publish(self._steps) - touched)
         return self._report(cause, step, touched)
 
     def _report(self, cause: Refusal, step: SchemaWrite | None, unpublished: set[str]) -> Refusal:

@@ -30,14 +30,6 @@ _ROLLUP_SUFFIXES = ("_date", "_state", "_sum", "_count")
 
 
 @dataclass(frozen=True)
-class StoredTable:
-    """`attributes` has every column by name, and `table` only those that people made."""
-
-    table: Table
-    attributes: Mapping[str, Json]
-
-
-@dataclass(frozen=True)
 class Environment:
     """What a plan or an export must know. `tables` has only those that were asked for."""
 
@@ -48,7 +40,7 @@ class Environment:
     index: Mapping[str, Json] = field(default_factory=dict)
     option_sets: Mapping[str, Json] = field(default_factory=dict)
     many_to_many: Mapping[str, ManyToMany] = field(default_factory=dict)
-    tables: Mapping[str, StoredTable] = field(default_factory=dict)
+    tables: Mapping[str, Table] = field(default_factory=dict)
 
     def is_intersect(self, table: str) -> bool:
         return bool(self.index.get(table, {}).get("IsIntersect"))
@@ -69,7 +61,7 @@ def many_to_many_of(definition: Json) -> ManyToMany:
     )
 
 
-def table_of(definition: Json, attributes: Sequence[Json], language: int) -> StoredTable:
+def table_of(definition: Json, attributes: Sequence[Json], language: int) -> Table:
     ownership = str(definition["OwnershipType"])
     settings: dict[str, Setting] = {
         "schemaName": definition["SchemaName"],
@@ -88,10 +80,8 @@ def table_of(definition: Json, attributes: Sequence[Json], language: int) -> Sto
         if attribute["LogicalName"] not in generated
     }
     primary_name = columns.pop(definition["PrimaryNameAttribute"], Column("", "string", {}))
-    return StoredTable(
-        Table(definition["LogicalName"], settings, primary_name, columns),
-        {attribute["LogicalName"]: attribute for attribute in attributes},
-    )
+    by_name = {attribute["LogicalName"]: attribute for attribute in attributes}
+    return Table(definition["LogicalName"], settings, primary_name, columns, by_name)
 
 
 def _generated(attributes: Sequence[Json]) -> set[str]:

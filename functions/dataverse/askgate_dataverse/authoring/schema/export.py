@@ -37,14 +37,14 @@ def export(publisher: str, environment: Environment) -> str:
     links, elsewhere = _links(publisher, environment)
     tables = []
     for name, stored in sorted(environment.tables.items()):
-        own = {key: column for key, column in sorted(stored.table.columns.items()) if owns(key)}
+        own = {key: column for key, column in sorted(stored.columns.items()) if owns(key)}
         faults += [
             f"{name}.{column.name}: the format has no type for {column.type}"
             for column in own.values()
             if column.type not in COLUMN_TYPES
         ]
         own = {key: column for key, column in own.items() if column.type in COLUMN_TYPES}
-        tables.append(_table(replace(stored.table, columns=own), links.get(name, [])))
+        tables.append(_table(replace(stored, columns=own), links.get(name, [])))
     parts = [write({"publisher": publisher})]
     for key, entries in {"choices": choices, "tables": tables}.items():
         for place, entry in enumerate(entries):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 PREFIX = re.compile(r"[a-z][a-z0-9]{1,7}")
 PREFIX_RULE = "2 to 8 lowercase letters and digits, starting with a letter"
@@ -106,10 +107,13 @@ class Column:
 
 @dataclass(frozen=True)
 class Table:
+    """`columns` are those that people make. In an environment, `attributes` defines every one."""
+
     name: str
     settings: Settings
     primary_name: Column
     columns: Mapping[str, Column]
+    attributes: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def primary_id(self) -> str:

@@ -8,7 +8,7 @@ from graphlib import CycleError, TopologicalSorter
 from askgate.caveats import Caveat, WarningCode
 from askgate_dataverse.api.web_api import Json
 from askgate_dataverse.authoring.schema import rules
-from askgate_dataverse.authoring.schema.definitions import Environment, StoredTable
+from askgate_dataverse.authoring.schema.definitions import Environment
 from askgate_dataverse.authoring.schema.model import (
     Choice,
     Column,
@@ -128,13 +128,13 @@ class _Planner:
             if not self._rejected_as_new(wanted.name, primary):
                 self._create(title, self._requests.create_table(wanted))
             return columns
-        rejected = self._rejected(title, rules.against_table_update(wanted, stored.table))
-        if not rejected and (settings := rules.differences(wanted.settings, stored.table.settings)):
+        rejected = self._rejected(title, rules.against_table_update(wanted, stored))
+        if not rejected and (settings := rules.differences(wanted.settings, stored.settings)):
             edit = self._requests.update_table(wanted.name, settings)
             self._change(f"update {title}", [SchemaWrite(f"update {title}", edit, title)])
         mentioned = {wanted.primary_name.name, *wanted.columns}
-        self._extras(f"column {wanted.name}.", stored.table.columns.keys() - mentioned)
-        same_primary = wanted.primary_name.name == stored.table.primary_name.name
+        self._extras(f"column {wanted.name}.", stored.columns.keys() - mentioned)
+        same_primary = wanted.primary_name.name == stored.primary_name.name
         return [wanted.primary_name, *columns] if same_primary else columns
 
     def column(self, table: str, wanted: Column) -> None:
@@ -158,12 +158,12 @@ class _Planner:
         self._extras("relationship ", environment.many_to_many.keys() - schema.many_to_many.keys())
         self.plan.extras.sort()
 
-    def _free_columns(self, wanted: Table, stored: StoredTable | None) -> list[Column]:
+    def _free_columns(self, wanted: Table, stored: Table | None) -> list[Column]:
         """Rejects the columns whose names Dataverse takes for columns of its own."""
         taken = {wanted.primary_id}
         taken.update(name for column in wanted.columns.values() for name in column.companions)
         if stored:
-            made = {stored.table.primary_name.name, *stored.table.columns}
+            made = {stored.primary_name.name, *stored.columns}
             taken = (taken | stored.attributes.keys()) - made
         for name in (wanted.primary_name.name, *wanted.columns):
             if name in taken:
@@ -191,18 +191,17 @@ class _Planner:
             steps.append(SchemaWrite(f"set primary of {title}", edit, f"table {table}"))
         self._change(f"create {title} ({kind})", steps)
 
-    def _update_column(self, owner: StoredTable, wanted: Column) -> None:
-        table = owner.table.name
+    def _update_column(self, owner: Table, wanted: Column) -> None:
+        table = owner.name
         title = f"column {table}.{wanted.name}"
-        stored = owner.table.columns.get(wanted.name, owner.table.primary_name)
+        publishes = f"table {table}"
+        stored = owner.columns.get(wanted.name, owner.primary_name)
         if self._rejected(title, rules.against_column_update(wanted, stored)):
             return
         steps = []
         if settings := rules.differences(wanted.settings, stored.settings):
             edit = self._requests.update_column(table, wanted, settings)
-            steps.append(
-                SchemaWrite(f"set {', '.join(settings)} of {title}", edit, f"table {table}")
-            )
+            steps.append(SchemaWrite(f"set {', '.join(settings)} of {title}", edit, publishes))
         if wanted.computed and wanted.computed in settings:
             self._warn_of_formula(title, wanted.computed)
         if wanted.options is not None:

@@ -5,8 +5,10 @@ owed is noted before the first update, and the note is removed only after publis
 """
 
 from collections.abc import Set
+from contextlib import suppress
 from xml.etree.ElementTree import Element, SubElement, tostring
 
+from askgate.errors import StateUnavailable
 from askgate_dataverse.api.web_api import WebApi
 
 _LIFETIME_SECONDS = 30 * 24 * 3600
@@ -31,10 +33,12 @@ class Unpublished:
     def remove(self, components: Set[str]) -> None:
         if not components:
             return
-        if left := self.read() - components:
-            self._cache.put(self._key, sorted(left), _LIFETIME_SECONDS)
-        else:
-            self._cache.delete(self._key)
+        # A note that stays only costs one needless publishing.
+        with suppress(StateUnavailable):
+            if left := self.read() - components:
+                self._cache.put(self._key, sorted(left), _LIFETIME_SECONDS)
+            else:
+                self._cache.delete(self._key)
 
     async def publish(self, components: Set[str]) -> None:
         root = Element("importexportxml")
@@ -44,3 +48,4 @@ class Unpublished:
                 for name in names:
                     SubElement(listed, member).text = name
         await self._api.post("PublishXml", {"ParameterXml": tostring(root, "unicode")})
+        self.remove(components)

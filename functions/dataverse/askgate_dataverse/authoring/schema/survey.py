@@ -8,13 +8,8 @@ from askgate.odata.literals import text_literal
 from askgate_dataverse.api.faults import unexpected_reply
 from askgate_dataverse.api.metadata import CRM, column_type, read_columns, read_table, table_path
 from askgate_dataverse.api.web_api import Json, WebApi, together
-from askgate_dataverse.authoring.schema.definitions import (
-    Environment,
-    StoredTable,
-    many_to_many_of,
-    table_of,
-)
-from askgate_dataverse.authoring.schema.model import Schema
+from askgate_dataverse.authoring.schema.definitions import Environment, many_to_many_of, table_of
+from askgate_dataverse.authoring.schema.model import Schema, Table
 from askgate_dataverse.authoring.schema.requests import CHOICES
 
 # Dataverse allows a user 52 requests at once, in all their sessions.
@@ -45,7 +40,7 @@ async def survey(api: WebApi, schema: Schema, in_full: Callable[[str], bool]) ->
     names = [n for n in environment.index if in_full(n) and not environment.is_intersect(n)]
     turn = asyncio.Semaphore(_TABLES_AT_ONCE)
 
-    async def read(name: str) -> StoredTable:
+    async def read(name: str) -> Table:
         async with turn:
             definition, attributes = await read_table(api, name), await _columns(api, name, schema)
         return table_of(definition, attributes, language)

@@ -153,18 +153,7 @@ class Group:
         return {self.word: flat} if len(flat) > 1 else flat[0]
 
 
-@dataclass(frozen=True)
-class UnreadCondition:
-    value: Unread
-
-    def xaml(self, out: Writing) -> Element:
-        return self.value.element
-
-    def document(self, naming: Naming) -> Any:
-        return self.value.document(naming)
-
-
-Condition = Comparison | Group | UnreadCondition
+Condition = Comparison | Group | Unread
 
 _INVALID = Comparison("Null", Empty())
 
@@ -253,7 +242,7 @@ def condition_from_xaml(source: Element, reading: Reading) -> Condition:
         raise NoForm(f"The condition {operator or source.name} has no YAML form.")
     except NoForm as reason:
         reading.refuse(str(reason))
-        return UnreadCondition(Unread(source))
+        return Unread(source)
 
 
 def _comparison_from_xaml(source: Element, reading: Reading) -> Comparison:
@@ -272,8 +261,7 @@ def _comparison_from_xaml(source: Element, reading: Reading) -> Comparison:
     if is_textual and isinstance(right[0], Constant) and right[0].type != TEXT:
         # Applied again, an option's number would be searched for in its label.
         raise NoForm(f"{operator} has a YAML form only with text, not {right[0].type.word}.")
-    if isinstance(left, Constant | Empty) or (
-        isinstance(left, Operation) and left.word == "concat"
-    ):
+    is_joined = isinstance(left, Operation) and left.word == "concat"
+    if is_joined or isinstance(left, Constant | Empty):
         raise NoForm("A comparison whose left side is a constant or joined text has no YAML form.")
     return Comparison(operator, left, right)

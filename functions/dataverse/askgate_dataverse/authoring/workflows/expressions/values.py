@@ -58,7 +58,7 @@ class Destination:
 
 
 class Value(Protocol):
-    def xaml(self, place: Destination, out: Writing) -> Element: ...
+    def xaml(self, place: Destination, out: Writing, /) -> Element: ...
 
     def document(self, naming: Naming) -> Any: ...
 
@@ -236,11 +236,11 @@ class DateOffset:
 
 @dataclass(frozen=True)
 class Unread:
-    """Stands for XAML that has no YAML form, so that the rest of its step is still checked."""
+    """A value or condition without a YAML form, kept so that the rest of its step is checked."""
 
     element: Element
 
-    def xaml(self, place: Destination, out: Writing) -> Element:
+    def xaml(self, *_: object) -> Element:
         return self.element
 
     def document(self, naming: Naming) -> Any:

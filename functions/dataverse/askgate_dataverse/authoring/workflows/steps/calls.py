@@ -13,7 +13,7 @@ from askgate_dataverse.authoring.workflows.expressions.records import (
     record_from_yaml,
 )
 from askgate_dataverse.authoring.workflows.expressions.values_from_yaml import reference_to
-from askgate_dataverse.authoring.workflows.steps.fill import Setting
+from askgate_dataverse.authoring.workflows.steps.fill import Setting, settings_document
 from askgate_dataverse.authoring.workflows.steps.parameters import (
     Parameters,
     parameters_from_xaml,
@@ -154,19 +154,17 @@ class PerformAction(WorkflowStep):
         out.assume("performAction:inferredTypes", self.declared is None)
         out.assume("performAction:background", out.engine == "background")
         name = out.begin("InvokeSdkMessage", self.id)
-        step, shown = self.id or name, self.shown(name)
         notes = [note for slot in self.declared or () for note in _notes(slot)]
         invoke = designer.element(
             self.mark,
-            *self.parameters.arguments(f"{self.mark}.Arguments", step, out),
             *([designer.element(f"{self.mark}.Properties", *notes)] if notes else []),
-            DisplayName=shown,
+            DisplayName=self.shown(name),
             SdkMessageEntityName=self.table,
             SdkMessageId=self.message_id,
             SdkMessageName=self.message,
             SdkMessageRequestSuffix="",
         )
-        return [designer.composite(shown, invoke, *self.parameters.retrievals(step, out))]
+        return [self.parameters.around(invoke, self.id or name, out)]
 
     @classmethod
     def from_xaml(cls, block: Element, mark: Element, reading: Reading) -> WorkflowStep:
@@ -178,7 +176,7 @@ class PerformAction(WorkflowStep):
         return cls(block.step_name, message, mark.word("SdkMessageId"), table, parameters)
 
     def body(self, naming: Naming) -> dict[str, Any]:
-        inputs = self.parameters.inputs_document(naming)
+        inputs = settings_document(self.parameters.inputs, naming)
         is_record = isinstance(inputs.get("Target"), dict) and "record" in inputs["Target"]
         target = inputs.pop("Target")["record"] if is_record else None
         step_id = naming.declare(self.id, "action")
@@ -232,14 +230,9 @@ class CustomActivity(WorkflowStep):
 
     def xaml(self, out: Writing) -> list[Element]:
         name = out.begin("CustomActivity", self.id)
-        step, shown = self.id or name, self.shown(name)
-        activity = designer.element(
-            self.mark,
-            *self.parameters.arguments(f"{self.mark}.Arguments", step, out),
-            AssemblyQualifiedName=f"{self.type}, {self.assembly}",
-            DisplayName=shown,
-        )
-        return [designer.composite(shown, activity, *self.parameters.retrievals(step, out))]
+        qualified, shown = f"{self.type}, {self.assembly}", self.shown(name)
+        activity = designer.element(self.mark, AssemblyQualifiedName=qualified, DisplayName=shown)
+        return [self.parameters.around(activity, self.id or name, out)]
 
     @classmethod
     def from_xaml(cls, block: Element, mark: Element, reading: Reading) -> WorkflowStep:
@@ -247,7 +240,7 @@ class CustomActivity(WorkflowStep):
         return cls(block.step_name, type_name, assembly, parameters_from_xaml(block, mark, reading))
 
     def body(self, naming: Naming) -> dict[str, Any]:
-        inputs = self.parameters.inputs_document(naming)
+        inputs = settings_document(self.parameters.inputs, naming)
         names = [slot.name for slot in self.parameters.outputs]
         return given(
             id=naming.declare(self.id, "activity"),

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from askgate.yaml_document import Node, quoted
 from askgate_dataverse.authoring.workflows.expressions.records import RecordPath
@@ -15,13 +14,7 @@ from askgate_dataverse.authoring.workflows.expressions.values_from_yaml import (
 )
 from askgate_dataverse.authoring.workflows.steps.fill import Setting
 from askgate_dataverse.authoring.workflows.symbols.catalog import Signature
-from askgate_dataverse.authoring.workflows.symbols.contexts import (
-    Made,
-    Naming,
-    Reading,
-    Scope,
-    Writing,
-)
+from askgate_dataverse.authoring.workflows.symbols.contexts import Made, Reading, Scope, Writing
 from askgate_dataverse.authoring.workflows.symbols.scalars import spelled, suggestion
 from askgate_dataverse.authoring.workflows.symbols.types import (
     BOOLEAN,
@@ -65,8 +58,8 @@ class Parameters:
     inputs: Sequence[Setting]
     outputs: Sequence[Slot]
 
-    def arguments(self, holder: str, step: str, out: Writing) -> list[Element]:
-        """The property element `holder`, if there is anything to put in it."""
+    def around(self, call: Element, step: str, out: Writing) -> Element:
+        """The step that makes this call with the parameters."""
         arguments = []
         for one in self.inputs:
             value = designer.converted(one.value.xaml(Destination(one.type), out), one.type.xaml)
@@ -80,14 +73,11 @@ class Parameters:
             target = designer.value_of(designer.named(variable))
             argument = designer.typed("OutArgument", slot.type.xaml)
             arguments.append(designer.keyed(slot.name, argument, target))
-        return [designer.element(holder, *arguments)] if arguments else []
-
-    def retrievals(self, step: str, out: Writing) -> list[Element]:
-        """The designer reads the record that each output refers to."""
-        return [_retrieval(step, slot, out) for slot in self.outputs if len(slot.tables) == 1]
-
-    def inputs_document(self, naming: Naming) -> dict[str, Any]:
-        return {one.name: one.value.document(naming) for one in self.inputs}
+        if arguments:
+            call.children.insert(0, designer.element(f"{call.tag}.Arguments", *arguments))
+        # The designer reads the record that each output refers to.
+        reads = [_retrieval(step, slot, out) for slot in self.outputs if len(slot.tables) == 1]
+        return designer.composite(call.word("DisplayName"), call, *reads)
 
 
 def _declaration(name: str, slot: Slot) -> Element:

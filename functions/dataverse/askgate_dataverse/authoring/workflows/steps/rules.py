@@ -16,7 +16,6 @@ from askgate_dataverse.authoring.workflows.xaml import designer
 from askgate_dataverse.authoring.workflows.xaml.element import Element, NoForm, VbExpression
 
 
-@dataclass(frozen=True)
 class _RuleAction(WorkflowStep):
     engines = ("businessRule",)
 
@@ -62,13 +61,11 @@ class SetValue(_RuleAction):
         return {"field": self.setting.name, "value": self.setting.value.document(naming)}
 
 
-@dataclass(frozen=True)
 class SetDefault(SetValue):
     word = "setDefault"
     mark = "mcwc:SetDefaultValue"
 
 
-@dataclass(frozen=True)
 class ClearValue(SetValue):
     word = "clearValue"
     optional = ()
@@ -162,7 +159,6 @@ class _ControlAction(_RuleAction):
         return {"field": self.column, self.required[1]: self.choice}
 
 
-@dataclass(frozen=True)
 class SetVisibility(_ControlAction):
     word = "setVisibility"
     mark = "mcwc:SetVisibility"
@@ -170,7 +166,6 @@ class SetVisibility(_ControlAction):
     attribute = "IsVisible"
 
 
-@dataclass(frozen=True)
 class SetLock(_ControlAction):
     word = "setLock"
     mark = "mcwc:SetDisplayMode"
@@ -178,7 +173,6 @@ class SetLock(_ControlAction):
     attribute = "IsReadOnly"
 
 
-@dataclass(frozen=True)
 class SetRequirement(_ControlAction):
     word = "setRequirement"
     mark = "mcwc:SetFieldRequiredLevel"

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 from askgate.yaml_document import Node
 from askgate_dataverse.authoring.workflows.expressions.records import (
@@ -45,7 +45,7 @@ _OWNER = Slot("owner", REFERENCE, ("systemuser", "team"))
 class Create(WorkflowStep):
     word = "create"
     mark = "mxswa:CreateEntity"
-    required = ("entity", "set")
+    required: ClassVar[Sequence[str]] = ("entity", "set")
     optional = ("id",)
 
     id: str
@@ -59,18 +59,18 @@ class Create(WorkflowStep):
         return cls(scope.declare(body["id"], Made(table)), table, settings)
 
     def xaml(self, out: Writing) -> list[Element]:
-        name = out.begin("Create", self.id)
+        return self._written("Create", out, is_kept=True, EntityName=self.table)
+
+    def _written(self, prefix: str, out: Writing, *, is_kept: bool, **more: str) -> list[Element]:
+        """A record that `is_kept` can be used by later steps."""
+        name = out.begin(prefix, self.id)
         record, shown = RecordPath(self.table, step=self.id or name), self.shown(name)
-        create = designer.element(
-            self.mark,
-            EntityId=None,
-            DisplayName=shown,
-            Entity=record.draft(out),
-            EntityName=self.table,
+        write = designer.element(
+            self.mark, EntityId=None, DisplayName=shown, Entity=record.draft(out), **more
         )
         draft = fill.new_draft(record, self.settings, out)
-        kept = fill.keep_draft(record, out)
-        return [designer.sequence(shown, *draft, create, kept, *out.persist())]
+        kept = [fill.keep_draft(record, out)] if is_kept else []
+        return [designer.sequence(shown, *draft, write, *kept, *out.persist())]
 
     @classmethod
     def from_xaml(cls, block: Element, mark: Element, reading: Reading) -> WorkflowStep:
@@ -85,42 +85,30 @@ class Create(WorkflowStep):
         return given(id=naming.declare(self.id, "create")) | {"entity": self.table, "set": settings}
 
 
-@dataclass(frozen=True)
-class SendEmail(WorkflowStep):
+class SendEmail(Create):
     word = "sendEmail"
     mark = "mxswa:SendEmail"
     required = ("set",)
-    optional = ("id",)
-
-    id: str
-    settings: Sequence[Setting]
 
     @classmethod
     def from_yaml(cls, body: Node, scope: Scope) -> WorkflowStep:
         if not scope.table("email"):
             body.error("This organization has no email table.")
         settings = fill.settings_from_yaml(body["set"], "email", scope, creating=True)
-        return cls(scope.declare(body["id"], Made("email")), settings)
+        return cls(scope.declare(body["id"], Made("email")), "email", settings)
 
     def xaml(self, out: Writing) -> list[Element]:
         out.assume("sendEmail:assignToId", self.id)
         out.assume("sendEmail:noPersist", out.engine != "background")
-        name = out.begin("SendEmail", self.id)
-        record, shown = RecordPath("email", step=self.id or name), self.shown(name)
-        send = designer.element(
-            self.mark, EntityId=None, DisplayName=shown, Entity=record.draft(out)
-        )
-        draft = fill.new_draft(record, self.settings, out)
-        kept = [fill.keep_draft(record, out)] if self.id else []
-        return [designer.sequence(shown, *draft, send, *kept, *out.persist())]
+        return self._written("SendEmail", out, is_kept=bool(self.id))
 
     @classmethod
     def from_xaml(cls, block: Element, mark: Element, reading: Reading) -> WorkflowStep:
         settings = fill.settings_from_xaml(block, reading)
         if block.children[-1:] == [mark]:
-            return cls("", settings)
+            return cls("", "email", settings)
         reading.made[block.step_name] = Made("email")
-        return cls(block.step_name, settings)
+        return cls(block.step_name, "email", settings)
 
     def body(self, naming: Naming) -> dict[str, Any]:
         settings = fill.settings_document(self.settings, naming)

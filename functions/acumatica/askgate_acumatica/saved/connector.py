@@ -1,7 +1,8 @@
 """The acumatica connector: a saved query, run by the code behind the run and analyze tools."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 from typing import cast
 
 from askgate.codes import Code
@@ -50,46 +51,47 @@ def plan_inquiry_query(query: SavedQuery) -> Plan[Acumatica] | None:
     for column in (*query.file.query_search_fields, *(each.field for each in query.file.filters)):
         if not _COLUMN_NAME.fullmatch(column):
             query.document.place.fault(f'"{column}" cannot be the name of an inquiry\'s column.')
-    return Plan(_Run(template), variables, narrowable=True, uses=uses)
+    return Plan(partial(_run, template), variables, narrowable=True, uses=uses)
 
 
-@dataclass(frozen=True)
-class _Run:
-    template: InquiryTemplate
-
-    async def __call__(self, context: AcumaticaContext, call: Call) -> Result:
-        try:
-            return await self._answer(context, call)
-        except Refusal as refusal:
-            raise _for_a_saved_tool(refusal) from None
-
-    async def _answer(self, context: AcumaticaContext, call: Call) -> Result:
-        template, given = self.template, call.variables
-        query = await _query(context, template, call)
-        cursor = cast(str | None, given.get("cursor"))
-        if template.sql:
-            from askgate_acumatica.saved.row_limit import RowLimit  # It loads the engine.
-
-            tables = {MAIN_TABLE: InquirySource(context, query)}
-            # Filters and text search narrow the main table alone.
-            variables_only = replace(call, filters=(), phrases=())
-            for name, table in template.tables.items():
-                tables[name] = InquirySource(context, await _query(context, table, variables_only))
-            arguments = {name.lower(): given.get(name) for name in TOKEN.findall(template.sql)}
-            request = SqlRequest(
-                template.bound_sql,
-                tables,
-                arguments,
-                cursor=cursor,
-                confined=True,
-                accept=ACCEPT_ALL,
-            )
-            limit = RowLimit(given.get("limit"))
-            return await analyze(context, AcumaticaCatalogue(context), request, limit)
-        window = Window(
-            cast(int, given["limit"]), template.select_fields, template.order_by, cursor
+async def _run(template: InquiryTemplate, context: AcumaticaContext, call: Call) -> Result:
+    try:
+        return await _answer(template, context, call)
+    except Refusal as refusal:
+        if refusal.code not in _ABOUT_THE_QUERY:
+            raise
+        action = (
+            "If an argument's value is at fault, correct it. Otherwise ask the administrator to "
+            "check the saved query."
         )
-        return await read_window(context, query, window)
+        raise Refusal(refusal.code, refusal.problem, action, ran=refusal.ran) from None
+
+
+async def _answer(template: InquiryTemplate, context: AcumaticaContext, call: Call) -> Result:
+    given = call.variables
+    query = await _query(context, template, call)
+    cursor = cast(str | None, given.get("cursor"))
+    if template.sql:
+        from askgate_acumatica.saved.row_limit import RowLimit  # It loads the engine.
+
+        tables = {MAIN_TABLE: InquirySource(context, query)}
+        # Filters and text search narrow the main table alone.
+        variables_only = replace(call, filters=(), phrases=())
+        for name, table in template.tables.items():
+            tables[name] = InquirySource(context, await _query(context, table, variables_only))
+        arguments = {name.lower(): given.get(name) for name in TOKEN.findall(template.sql)}
+        request = SqlRequest(
+            template.bound_sql,
+            tables,
+            arguments,
+            cursor=cursor,
+            confined=True,
+            accept=ACCEPT_ALL,
+        )
+        limit = RowLimit(given.get("limit"))
+        return await analyze(context, AcumaticaCatalogue(context), request, limit)
+    window = Window(cast(int, given["limit"]), template.select_fields, template.order_by, cursor)
+    return await read_window(context, query, window)
 
 
 async def _query(context: AcumaticaContext, table: TableTemplate, call: Call) -> Query:
@@ -114,13 +116,3 @@ def _filter(fixed: str, call: Call) -> tuple[str | None, dict[str, object]]:
     for phrase in map(slot, call.phrases):
         conditions.append(" or ".join(f"contains({c},{phrase})" for c in call.search_fields))
     return " and ".join(f"({condition})" for condition in conditions) or None, values
-
-
-def _for_a_saved_tool(refusal: Refusal) -> Refusal:
-    if refusal.code in _ABOUT_THE_QUERY:
-        action = (
-            "If an argument's value is at fault, correct it. Otherwise ask the administrator to "
-            "check the saved query."
-        )
-        return Refusal(refusal.code, refusal.problem, action, ran=refusal.ran)
-    return refusal

@@ -46,7 +46,6 @@ class Toolset:
     key: str
     description: str
     tools: list[SavedTool]
-    place: Place
 
     @property
     def on_acumatica(self) -> bool:
@@ -119,7 +118,7 @@ class Library:
                 "Users sign in to Acumatica separately, so its queries need a toolset of their own."
             )
             return None
-        return Toolset(key, file.description or file.name, tools, place)
+        return Toolset(key, file.description or file.name, tools)
 
     def _read_tools(self, file: ToolsetFile, place: Place) -> Iterator[SavedTool]:
         names = set()

@@ -10,7 +10,7 @@ from askgate.masking import Masker
 from askgate.tools import READ_ONLY, Endpoint, Tool
 from askgate.toolsets.binding import BoundTool
 from askgate.toolsets.connector import Connector, Plan, Variable
-from askgate.toolsets.library import Library, SavedTool, Toolset
+from askgate.toolsets.library import Library, SavedTool
 from askgate.toolsets.permissions import EVERYONE, Access
 from askgate.toolsets.signature import Argument, SearchTarget, read_signature
 from askgate.toolsets.values import SavedArguments, arguments_model
@@ -40,11 +40,9 @@ class Publisher(Generic[SystemT]):
                 instructions=f"{toolset.description}\n{self.instructions}".strip(),
                 tools=[tool for saved in toolset.tools if (tool := self._tool(saved))],
             )
-            for toolset in self._own_toolsets()
+            for toolset in self.library.toolsets
+            if toolset.on_acumatica == self.on_acumatica
         }
-
-    def _own_toolsets(self) -> list[Toolset]:
-        return [each for each in self.library.toolsets if each.on_acumatica == self.on_acumatica]
 
     def _tool(self, saved: SavedTool) -> Tool[SystemT, SavedArguments] | None:
         query = saved.query

@@ -1,7 +1,6 @@
 """Answers the compiler's questions from the Web API, as the caller."""
 
-from collections.abc import Callable, Coroutine, Iterable
-from dataclasses import astuple
+from collections.abc import Iterable
 from typing import Any
 
 from defusedxml import ElementTree
@@ -20,6 +19,7 @@ from askgate_dataverse.authoring.workflows.symbols import types
 from askgate_dataverse.authoring.workflows.symbols.catalog import (
     ActivitiesNamed,
     Child,
+    FactRequest,
     MessageNamed,
     OrganizationFacts,
     ProcessesNamed,
@@ -69,9 +69,23 @@ async def answer_open_questions(api: WebApi, catalog: OrganizationFacts) -> None
     questions = list(catalog.open_questions)
     for start in range(0, len(questions), _QUESTIONS_AT_ONCE):
         batch = questions[start : start + _QUESTIONS_AT_ONCE]
-        answers = await together(*(_ANSWERERS[type(one)](api, *astuple(one)) for one in batch))
+        answers = await together(*(_answer(api, question) for question in batch))
         catalog.answers.update(zip(batch, answers, strict=True))
     catalog.open_questions.clear()
+
+
+async def _answer(api: WebApi, question: FactRequest[Any]) -> Any:
+    match question:
+        case TableNamed(name):
+            return await _table(api, name)
+        case RowName(table, row_id):
+            return await _row_name(api, table, row_id)
+        case ProcessesNamed(name_or_id):
+            return await _children(api, name_or_id)
+        case MessageNamed(name):
+            return await _message(api, name)
+        case ActivitiesNamed(type_name):
+            return await _activities(api, type_name)
 
 
 async def _table(api: WebApi, name: str) -> TableSignature | None:
@@ -194,12 +208,3 @@ def _activity(info: str) -> Signature:
 
     type_name, _, assembly = (root.findtext("AssemblyQualifiedName") or "").partition(", ")
     return Signature(type_name, assembly, parameters("Inputs"), parameters("Outputs"))
-
-
-_ANSWERERS: dict[type, Callable[..., Coroutine[Any, Any, object]]] = {
-    TableNamed: _table,
-    RowName: _row_name,
-    ProcessesNamed: _children,
-    MessageNamed: _message,
-    ActivitiesNamed: _activities,
-}

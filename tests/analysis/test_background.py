@@ -1,3 +1,4 @@
+import errno
 import json
 import os
 import re
@@ -73,6 +74,17 @@ def test_a_worker_fetches_a_scans_file_once_for_all_its_turns(stack, waiting, mo
 
     assert len(fetched) == 1
     assert step(*waiting)["results"] == totals(2000)
+
+
+def test_rows_that_do_not_fit_on_a_workers_disk_are_too_many(stack, waiting, monkeypatch):
+    def without_room(stored, file):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(StoredFile, "download", without_room)
+
+    run_workers(stack)
+
+    assert failure(*waiting)["error"] == "too_many_rows"
 
 
 def test_many_turns_of_few_rows_do_not_bloat_the_file(stack, waiting, monkeypatch):

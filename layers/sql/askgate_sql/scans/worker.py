@@ -32,6 +32,7 @@ from askgate_sql.scans.kept_rows import KeptRows
 from askgate_sql.scans.page_sizer import SMALLEST_PAGE
 from askgate_sql.scans.reader import ScanReader
 from askgate_sql.scans.scan import MAX_SECONDS, Scan, StoredRefusal
+from askgate_sql.snapshots.files import refusing
 
 # A turn ends with the first page that ends after this, and is then saved. So each call that waits
 # for the scan has some progress to show.
@@ -102,7 +103,8 @@ class ScanWorker(Generic[SystemT]):
         assert scan.job is not None
         job, trace_id, rows_before, pause = scan.job, turn.trace_id, scan.tally.rows, 0
         try:
-            await turn.read()
+            with refusing():
+                await turn.read()
         except RateLimited as limited:
             pause = limited.wait_seconds
         except Unauthenticated:

@@ -172,3 +172,10 @@ def test_documents_in_different_base_currencies_are_not_added(erp, books):
 
     assert outcome(books, sql) == "!mixed_currencies"
     assert outcome(books, f"{sql} GROUP BY BranchID ORDER BY BranchID") == 1000
+
+
+@pytest.mark.slow
+def test_a_total_is_doubted_where_the_branches_currencies_cannot_be_read(wire, books):
+    wire.fail("BranchByBranchID", 403, times=None)
+
+    assert outcome(books, f"SELECT {OWED} FROM books_ARRegister WHERE Released") == "not_checked"

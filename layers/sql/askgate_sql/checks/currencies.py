@@ -12,6 +12,7 @@ from askgate.tables.schema import Role
 from askgate_sql.checks.evidence import (
     Evidence,
     Finding,
+    Unchecked,
     declared_column,
     entries,
     several,
@@ -52,6 +53,10 @@ def in_total(total: Total, evidence: Evidence) -> Iterator[Finding]:
             found = _finding(priced, mixed, f"combines with {term.lead.column}", "", evidence)
             is_known = term.lead.column.declared.is_certain and all(map(_is_known, priced))
             yield replace(found, proven=is_known)
+    # A currency that is worked out from another table is null if the system refuses that table.
+    for currency in (currency for _, currency, _ in priced if currency.declared.calculated):
+        if not evidence.values(currency) and evidence.some_group(total.rows, "count(*) > 1"):
+            raise Unchecked(f"{currency} could not be read", "Find out the rows' currencies.")
 
 
 def without_currency(total: Total, evidence: Evidence) -> Iterator[Finding]:

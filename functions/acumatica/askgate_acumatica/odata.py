@@ -1,44 +1,22 @@
 """Acumatica's OData endpoints, for Generic Inquiries and for its own tables."""
 
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from functools import partial
-from typing import Any, Protocol
+from dataclasses import dataclass, field
+from typing import Any
 from urllib.parse import quote, urlencode
 
-from askgate.context import Context
 from askgate.deadline import Deadline
 from askgate.errors import UpstreamFailure
 from askgate.masking import mask_text
-from askgate.state.rate_limit import RateLimit
 from askgate.tables.offsets import Fetched
-from askgate.upstream import Reply, Request, Upstream
+from askgate.upstream import Reply, Request
 
 _MAX_MESSAGE_CHARS = 1_000
 
 Row = Mapping[str, Any]
-
-
-class Session(Protocol):
-    """A way to send requests as one user."""
-
-    async def send(self, request: Request, deadline: Deadline) -> Reply: ...
-
-
-@dataclass(frozen=True)
-class CallerSession:
-    """The session of a call's user. Without a `rate_limit`, requests do not count against them."""
-
-    upstream: Upstream
-    context: Context[Any]
-    rate_limit: RateLimit | None
-
-    async def send(self, request: Request, deadline: Deadline) -> Reply:
-        if self.rate_limit:
-            spend = partial(self.rate_limit.spend, self.context.caller.user)
-            request = replace(request, before_each_try=spend)
-        return await self.upstream.send_as_caller(self.context, request, deadline)
+# A way to send requests as one user.
+Send = Callable[[Request, Deadline], Awaitable[Reply]]
 
 
 @dataclass(frozen=True)
@@ -75,7 +53,7 @@ class Rejected(UpstreamFailure):
 class OData:
     """The endpoint at `root`, as one user sees it."""
 
-    session: Session
+    send: Send
     root: str
     headers: Mapping[str, str] = field(default_factory=dict)
 
@@ -94,7 +72,7 @@ class OData:
 
     async def get(self, path: str, deadline: Deadline, accept: str = "application/json") -> Reply:
         request = Request("GET", f"{self.root}/{path}", {**self.headers, "Accept": accept})
-        reply = await self.session.send(request, deadline)
+        reply = await self.send(request, deadline)
         if reply.status == 429:
             raise reply.unusable()
         if reply.status != 200:

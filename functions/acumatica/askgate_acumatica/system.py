@@ -2,14 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from typing import Any, TypeVar, cast
 
 from askgate.auth.acumatica_licence import AcumaticaUpstream
 from askgate.context import Context
+from askgate.deadline import Deadline
 from askgate.state.platform import Platform
 from askgate.state.rate_limit import RateLimit
 from askgate.tables.offsets import LongestPage
-from askgate_acumatica.odata import CallerSession, OData
+from askgate.upstream import Reply, Request
+from askgate_acumatica.odata import OData
 from askgate_acumatica.settings import AcumaticaSettings
 
 CacheT = TypeVar("CacheT")
@@ -33,12 +37,18 @@ class Acumatica:
             self._caches[make] = make(self)
         return cast(CacheT, self._caches[make])
 
-    def session(self, context: Context[Any], metered: bool) -> CallerSession:
-        return CallerSession(self.upstream, context, self.rate_limit if metered else None)
+    async def send(
+        self, context: Context[Any], request: Request, deadline: Deadline, *, metered: bool
+    ) -> Reply:
+        """As the call's user, against whose limit a `metered` request counts."""
+        if metered:
+            spend = partial(self.rate_limit.spend, context.caller.user)
+            request = replace(request, before_each_try=spend)
+        return await self.upstream.send_as_caller(context, request, deadline)
 
     def odata(self, context: Context[Any], *, metered: bool = True) -> OData:
         """A registry build serves everybody, so it is not `metered` against whoever set it off."""
-        return OData(self.session(context, metered), self.settings.root)
+        return OData(partial(self.send, context, metered=metered), self.settings.root)
 
 
 AcumaticaContext = Context[Acumatica]

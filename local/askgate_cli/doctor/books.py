@@ -45,7 +45,7 @@ async def check_books(
         return
     report.heading("The books")
     report.note(Check.BOOKS, books=parts)
-    odata = OData(session, dac_root(settings["ACUMATICA_URL"], settings["ACUMATICA_TENANT"]))
+    odata = OData(session.send, dac_root(settings["ACUMATICA_URL"], settings["ACUMATICA_TENANT"]))
     for table in (TABLES[name.lower()] for name in tables_of(parts)):
         await _try_table(odata, table, report)
         if report.is_for_file and table.name in _LONG_TABLES:

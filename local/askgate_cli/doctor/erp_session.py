@@ -17,7 +17,7 @@ class Session:
 
     def __init__(self, upstream: Upstream, root: str, token: str) -> None:
         self._upstream, self._token = upstream, token
-        self._odata = OData(self, root)
+        self._odata = OData(self.send, root)
 
     async def send(self, request: Request, deadline: Deadline) -> Reply:
         reply = await self._upstream.send(request, deadline, self._token)

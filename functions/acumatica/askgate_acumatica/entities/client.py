@@ -76,8 +76,8 @@ class EntityClient:
             None if body is None else exactjson.dumps(body).encode(),
             idempotent=only_reads,
         )
-        return await system.session(context, self.metered).send(
-            request, deadline or context.deadline
+        return await system.send(
+            context, request, deadline or context.deadline, metered=self.metered
         )
 
 

@@ -34,13 +34,10 @@ class Catalogue:
     async def metadata(self, suffices: Callable[[Metadata], bool]) -> Metadata:
         """The container's copy may be old, or another user's. If it lacks something, read anew."""
         context, system = self.context, self.context.system
-        odata = system.odata(context)
-        metadata = await system.cache(MetadataCache).recent(context, odata, self.clearing)
-        if suffices(metadata):
-            return metadata
-        return await system.cache(MetadataCache).current(
-            context, odata, self.clearing, context.deadline
-        )
+        cache = system.cache(MetadataCache)
+        if (recent := cache.recent(self.clearing)) and suffices(recent):
+            return recent
+        return await cache.current(context, system.odata(context), self.clearing, context.deadline)
 
 
 async def open_catalogue(context: AcumaticaContext) -> Catalogue:

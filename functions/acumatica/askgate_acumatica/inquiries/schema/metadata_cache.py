@@ -45,12 +45,12 @@ class MetadataCache:
         self._seconds = system.settings.acumatica_metadata_ttl
         self._copy: _Copy | None = None
 
-    async def recent(self, context: Context[Any], odata: OData, clearing: str) -> Metadata:
+    def recent(self, clearing: str) -> Metadata | None:
         copy = self._copy
         if copy and copy.clearing == clearing and clock.now() - copy.read_at < self._seconds:
             tracing.note_cache(hit=True)
             return copy.metadata
-        return await self.current(context, odata, clearing, context.deadline)
+        return None
 
     async def current(
         self, context: Context[Any], odata: OData, clearing: str, deadline: Deadline

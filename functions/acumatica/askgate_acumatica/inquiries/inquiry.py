@@ -13,25 +13,7 @@ from askgate_acumatica.inquiries.registry.model import Listing, ParameterNote
 from askgate_acumatica.inquiries.schema.alignment import PossibleRows, align
 from askgate_acumatica.inquiries.schema.columns import InquiryColumn
 from askgate_acumatica.inquiries.schema.date_columns import with_true_kind
-from askgate_acumatica.inquiries.schema.metadata import Declaration, Flaw
-
-_FLAWS = {
-    Flaw.AMBIGUOUS: (
-        Code.AMBIGUOUS_INQUIRY_NAME,
-        "Once punctuation is dropped, another inquiry has the same name in $metadata.",
-        AdministratorTask("Rename one of them."),
-    ),
-    Flaw.NO_COLUMNS: (
-        Code.METADATA_MISMATCH,
-        "Acumatica's $metadata names this inquiry but gives no columns for it.",
-        AdministratorTask("Check the inquiry."),
-    ),
-    Flaw.UNREADABLE_PARAMETERS: (
-        Code.PARAMETERS_UNREADABLE,
-        "This inquiry has parameters, but Acumatica's $metadata does not say which.",
-        AdministratorTask("Check the inquiry."),
-    ),
-}
+from askgate_acumatica.inquiries.schema.metadata import Declaration
 
 _aligned = lru_cache(maxsize=256)(align)
 
@@ -94,7 +76,7 @@ def why_unrunnable(
     if not is_addressable(title):
         return unaddressable()
     if declaration and declaration.flaw:
-        return Refusal(*_FLAWS[declaration.flaw])
+        return Refusal(*declaration.flaw.value)
     if declaration is None or metadata_is_stale(listing, declaration):
         lacking = "its parameters" if declaration else "it"
         return Refusal(

@@ -7,12 +7,14 @@ one another: `DB-StorageDetails` is imported as `DBStorageDetails_WithParameters
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
-from enum import Enum, auto
+from enum import Enum
 from functools import cached_property
 from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml.ElementTree import fromstring
 
+from askgate.advice import AdministratorTask
+from askgate.codes import Code
 from askgate.odata.types import Kind
 from askgate.state.crypto import digest
 from askgate_acumatica.inquiries.parameters import Parameter
@@ -24,11 +26,23 @@ _Index = dict[str, list[Element]]
 
 
 class Flaw(Enum):
-    """Why an inquiry that $metadata names cannot safely be run."""
+    """Why an inquiry that $metadata names cannot safely be run, as the parts of a refusal."""
 
-    AMBIGUOUS = auto()
-    NO_COLUMNS = auto()
-    UNREADABLE_PARAMETERS = auto()
+    AMBIGUOUS = (
+        Code.AMBIGUOUS_INQUIRY_NAME,
+        "Once punctuation is dropped, another inquiry has the same name in $metadata.",
+        AdministratorTask("Rename one of them."),
+    )
+    NO_COLUMNS = (
+        Code.METADATA_MISMATCH,
+        "Acumatica's $metadata names this inquiry but gives no columns for it.",
+        AdministratorTask("Check the inquiry."),
+    )
+    UNREADABLE_PARAMETERS = (
+        Code.PARAMETERS_UNREADABLE,
+        "This inquiry has parameters, but Acumatica's $metadata does not say which.",
+        AdministratorTask("Check the inquiry."),
+    )
 
 
 @dataclass(frozen=True)

@@ -15,9 +15,13 @@ from askgate_acumatica.arguments import terms
 from askgate_acumatica.entities.arguments import ListArguments
 from askgate_acumatica.entities.lookup import with_keys
 from askgate_acumatica.entities.reading.conditions import read_filter
-from askgate_acumatica.entities.reading.failures import Unlistable
 from askgate_acumatica.entities.reading.ordering import in_order, read_order
-from askgate_acumatica.entities.reading.reader import MOST_READ_SINGLY, RECORD, empty_details
+from askgate_acumatica.entities.reading.reader import (
+    MOST_READ_SINGLY,
+    RECORD,
+    Unlistable,
+    empty_details,
+)
 from askgate_acumatica.entities.reading.source import EntitySource
 from askgate_acumatica.entities.reading.tables import open_layout
 from askgate_acumatica.entities.shapes import PlainRecord, Shape, requested

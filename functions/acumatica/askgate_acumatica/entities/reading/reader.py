@@ -1,5 +1,6 @@
 """The requests under a table: a page of records, or a few records one by one."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,7 +14,6 @@ from askgate.tables.offsets import Fetched
 from askgate_acumatica.entities.client import EntityClient, ErrorReply
 from askgate_acumatica.entities.lookup import Address, Lookup
 from askgate_acumatica.entities.reading.conditions import for_sending
-from askgate_acumatica.entities.reading.failures import as_unlistable
 from askgate_acumatica.entities.reading.layout import Layout
 from askgate_acumatica.entities.shapes import (
     NAMED_VALUES,
@@ -26,6 +26,22 @@ from askgate_acumatica.entities.shapes import (
 # Beside its keys, a row of a page has its record as it was fetched, and as a listing shows it.
 PLAIN, RECORD = "**", "*"
 MOST_READ_SINGLY = 10
+_CULPRIT = re.compile(r"([\w.]+): View ")
+# IIS takes this many characters of query string by default.
+_LONGEST_QUERY = 2_048
+
+
+class Unlistable(Refusal):
+    """Some `fields` cannot be read in a list, although they may be for one record."""
+
+    def __init__(self, problem: str, fields: Sequence[str]) -> None:
+        super().__init__(
+            Code.UNLISTABLE_FIELDS,
+            f"{problem} {NOT_AN_EMPTY_RESULT}",
+            "Ask for fewer or other fields, or read single records with acumatica_get_record.",
+            fields=list(fields),
+        )
+        self.fields = fields
 
 
 @dataclass(frozen=True)
@@ -55,7 +71,7 @@ class RecordReader:
         try:
             body = await self.client.records(layout.entity.name, options, deadline)
         except ErrorReply as error:
-            raise as_unlistable(error, len(urlencode(options, safe="$,/()"))) or error from None
+            raise _as_unlistable(error, len(urlencode(options, safe="$,/()"))) or error from None
         has_attributes = any(NAMED_VALUES & each.fields.keys() for each in shape.shapes())
         keys = {key: layout.places[key].field.name for key in layout.record_keys}
 
@@ -95,6 +111,15 @@ class RecordReader:
 def empty_details(shape: Shape, records: Sequence[PlainRecord]) -> list[tuple[str, ...]]:
     details = (each.level.path for each in shape.shapes() if each.level.is_detail)
     return [path for path in details if not any(lines_at(record, path) for record in records)]
+
+
+def _as_unlistable(error: ErrorReply, query_chars: int) -> Unlistable | None:
+    if "CannotOptimize" in error.exception or error.message.startswith("Optimization cannot"):
+        fields = [name.replace(".", "/") for name in _CULPRIT.findall(error.message)]
+        return Unlistable("Acumatica computes some fields in code, and cannot list them.", fields)
+    if query_chars > _LONGEST_QUERY and error.status in (400, 404, 414):
+        return Unlistable("The request names more fields than Acumatica's server accepts.", [])
+    return None
 
 
 def changed_meanwhile() -> Refusal:

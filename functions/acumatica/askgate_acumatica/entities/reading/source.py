@@ -27,13 +27,13 @@ from askgate.tables.schema import Column, Schema
 from askgate.tables.source import Batch, TableSpec
 from askgate_acumatica.entities.client import EntityClient, ErrorReply
 from askgate_acumatica.entities.reading import conditions
-from askgate_acumatica.entities.reading.failures import Unlistable
 from askgate_acumatica.entities.reading.layout import Layout
 from askgate_acumatica.entities.reading.reader import (
     MOST_READ_SINGLY,
     PLAIN,
     RECORD,
     RecordReader,
+    Unlistable,
 )
 from askgate_acumatica.entities.shapes import (
     NAMED_VALUES,

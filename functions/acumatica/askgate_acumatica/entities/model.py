@@ -1,7 +1,6 @@
 """An entity as the gate lets it be seen: its fields, and the levels that are nested in it."""
 
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -93,8 +92,9 @@ class Level:
     @cached_property
     def nested(self) -> dict[str, "Level"]:
         """Without those that are barred."""
+        details = self._members.details
         return {
-            name: Level(self.gate, type_, self.custom, (*self.path, name), name in self._details)
+            name: Level(self.gate, type_, self.custom, (*self.path, name), name in details)
             for name, type_ in self._nested_types.items()
             if not self.gate.bars(type_) and len(self.path) < MAX_DEPTH
         }
@@ -139,12 +139,8 @@ class Level:
         return self.gate.schema.types.get(self.type_name) or EntityType()
 
     @property
-    def _details(self) -> Mapping[str, str]:
-        return self._members.details
-
-    @property
     def _nested_types(self) -> dict[str, str]:
-        return {**self._members.links, **self._details}
+        return {**self._members.links, **self._members.details}
 
 
 @dataclass(frozen=True)

@@ -58,6 +58,7 @@ def _described(column: InquiryColumn, columns: Mapping[str, InquiryColumn], mask
 
 
 def _role(column: InquiryColumn) -> Role | None:
+    """The first that applies, so that a percentage or a rate is never money."""
     tests = {
         Role.PERCENTAGE: _is_percentage,
         Role.EXCHANGE_RATE: _is_exchange_rate,
@@ -118,7 +119,7 @@ def _is_exchange_rate(column: InquiryColumn) -> bool:
 
 
 def _is_money(column: InquiryColumn) -> bool:
-    if column.kind is not Kind.DECIMAL or _is_percentage(column) or _is_exchange_rate(column):
+    if column.kind is not Kind.DECIMAL:
         return False
     words = _all_words(column)
     return bool(words & {*_MONEY, "cury"}) or not words & _MEASURES

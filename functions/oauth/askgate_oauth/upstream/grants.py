@@ -60,7 +60,7 @@ class UserGrant:
                 upstream_expires_at=0,
             )
             grant = _checked(self._holding(blank, tokens), account)
-            if self._save(grant, old) if old else table.create(self._key, grant, IDLE_SECONDS):
+            if table.replace(self._key, grant, IDLE_SECONDS, old.revision if old else None):
                 if old_tokens and old_tokens.access != tokens.access:
                     await self.provider.log_out(old_tokens.access, deadline)
                 return grant

@@ -92,8 +92,12 @@ class Table:
         condition = "attribute_not_exists(revision) OR expires <= :expected"
         return self._put_if(_item(key, value, lifetime), condition, _number(int(clock.now())))
 
-    def replace(self, key: str, value: object, lifetime: float | None, revision: str) -> str | None:
-        """Write if the item is still at `revision`. Returns the new revision, or None."""
+    def replace(
+        self, key: str, value: object, lifetime: float | None, revision: str | None
+    ) -> str | None:
+        """As `create`, but if the item is still at `revision`. None stands for an absent item."""
+        if revision is None:
+            return self.create(key, value, lifetime)
         return self._put_if(_item(key, value, lifetime), "revision = :expected", {"S": revision})
 
     def delete(self, key: str, revision: str | None = None) -> bool:

@@ -48,11 +48,7 @@ class KeptRows:
                 return outcome
             body = self.platform.sealer.seal(_packed_to_fit(manifest), self._label)
             lifetime = max((s.expires_at - clock.now() for s in manifest.values()), default=0)
-            if revision is None:
-                written = table.create(self.key, body, lifetime)
-            else:
-                written = table.replace(self.key, body, lifetime, revision)
-            if written:
+            if table.replace(self.key, body, lifetime, revision):
                 return outcome
         raise aws.unavailable("DynamoDB", "the manifest of kept rows kept changing")
 

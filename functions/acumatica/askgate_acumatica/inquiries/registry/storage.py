@@ -122,16 +122,11 @@ class RegistryStorage:
         self._decoded = version, registry
 
         head = Head(version, len(starts), began_at, began_in.clearing, tuple(partial_for))
-        current = began_in.head
-        while not self._swap_head(current, head):
-            current = self._table.get(self._head_key, Head)
-            if current and current.value.built_at >= began_at:
+        key, seen = self._head_key, began_in.head
+        while not self._table.replace(key, head, KEPT_SECONDS, seen.revision if seen else None):
+            seen = self._table.get(key, Head)
+            if seen and seen.value.built_at >= began_at:
                 return
-
-    def _swap_head(self, current: Stored[Head] | None, head: Head) -> str | None:
-        if current is None:
-            return self._table.create(self._head_key, head, KEPT_SECONDS)
-        return self._table.replace(self._head_key, head, KEPT_SECONDS, current.revision)
 
     def _chunk_key(self, version: str, number: int) -> str:
         return f"{self._head_key}#{version}#{number}"

@@ -17,39 +17,19 @@ from askgate_sql.checks import (
     ledgers,
     namesakes,
     net_income,
+    non_additive,
     nulls,
     partners,
-    percentages,
     periods,
     repeats,
     sides,
     signs,
     spans,
     statuses,
-    subtotals,
     units,
 )
 from askgate_sql.checks.evidence import Evidence, Finding, Unchecked
-from askgate_sql.checks.lineage.uses import (
-    Exclusion,
-    Gap,
-    Grouping,
-    Limit,
-    Listing,
-    Ordering,
-    OuterJoin,
-    PaddedCount,
-    PatternSearch,
-    Shift,
-    Span,
-    Total,
-    UnknownTest,
-    Unmatched,
-    Use,
-    Uses,
-    Weeks,
-    YearTaken,
-)
+from askgate_sql.checks.lineage.uses import Gap, Listing, Total, UnknownTest, Use, Uses
 from askgate_sql.engine.table import Table, TableColumn
 
 
@@ -65,52 +45,45 @@ _OF_MEANING = (
     balances.in_total,
     net_income.in_total,
 )
-_CHECKS: Mapping[type[Use], tuple[Callable[[Any, Evidence], Iterable[Finding]], ...]] = {
-    Total: (
-        repeats.in_total,
-        repeats.in_count,
-        currencies.in_total,
-        currencies.without_currency,
-        *_OF_MEANING,
-        statuses.in_total,
-        statuses.with_copies,
-        namesakes.in_total,
-        sides.in_total,
-        percentages.in_total,
-        subtotals.in_total,
-        as_of.in_total,
-        nulls.in_product,
-        nulls.in_addition,
-        datasets.in_total,
-    ),
-    Ordering: (
-        currencies.in_ordering,
-        periods.in_ordering,
-        balances.in_ordering,
-        nulls.in_product,
-        nulls.in_addition,
-    ),
-    Limit: (
-        currencies.in_limit,
-        periods.in_limit,
-        days.in_limit,
-        nulls.in_product,
-        nulls.in_addition,
-    ),
-    Listing: (labels.in_listing, accents.in_texts),
-    PatternSearch: (labels.in_search, accents.in_texts),
-    Grouping: (accents.in_texts,),
-    Unmatched: (partners.in_inner_join,),
-    OuterJoin: (partners.in_outer_join,),
-    PaddedCount: (partners.in_count,),
-    Span: (spans.in_totals, spans.in_single_total),
-    Shift: (spans.in_window,),
-    YearTaken: (periods.in_year,),
-    UnknownTest: (nulls.in_test,),
-    Exclusion: (nulls.in_exclusion,),
-    Weeks: (days.in_weeks,),
-    Gap: (_gap,),
-}
+# Each is given the uses that the type of its first parameter names. Warnings come in this order.
+_CHECKS: tuple[Callable[[Any, Evidence], Iterable[Finding]], ...] = (
+    repeats.in_total,
+    repeats.in_count,
+    currencies.in_total,
+    currencies.without_currency,
+    currencies.in_ordering,
+    currencies.in_limit,
+    *_OF_MEANING,
+    statuses.in_total,
+    statuses.with_copies,
+    namesakes.in_total,
+    sides.in_total,
+    non_additive.of_percentages,
+    non_additive.of_subtotals,
+    as_of.in_total,
+    periods.in_ordering,
+    periods.in_limit,
+    periods.in_year,
+    balances.in_ordering,
+    days.in_limit,
+    days.in_weeks,
+    nulls.in_product,
+    nulls.in_addition,
+    nulls.in_test,
+    nulls.in_exclusion,
+    datasets.in_total,
+    labels.in_listing,
+    labels.in_search,
+    accents.in_texts,
+    partners.in_inner_join,
+    partners.in_outer_join,
+    partners.in_count,
+    spans.in_totals,
+    spans.in_single_total,
+    spans.in_window,
+    _gap,
+)
+_USE_TYPES = {check: next(iter(check.__annotations__.values())) for check in _CHECKS}
 _NEEDS = (
     repeats.columns_needed,
     currencies.columns_needed,
@@ -149,7 +122,7 @@ def proven_against(total: Total, evidence: Evidence) -> Iterator[Finding]:
 
 
 def _findings(use: Use, evidence: Evidence) -> Iterator[Finding]:
-    for check in _CHECKS[type(use)]:
+    for check in (each for each in _CHECKS if isinstance(use, _USE_TYPES[each])):
         try:
             yield from check(use, evidence)
         except Unchecked as reason:

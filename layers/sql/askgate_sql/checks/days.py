@@ -27,29 +27,22 @@ def in_limit(limit: Limit, evidence: Evidence) -> Iterator[Finding]:
             f"{rows_counted(found[0])} of {found[1]}.",
             f"Compare the day, as in {name}::DATE {limit.operator} DATE '{found[1]}'.",
         )
-    is_utc_day = (
-        f"epoch_us({limit.bound.sql}::TIMESTAMPTZ) % 86400000000 = 0 AND {bound} <> {bound}::DATE"
-    )
-    if kind == "TIMESTAMPTZ" and limit.value.cell and limit.bound.is_constant:
-        utc_day = f"({limit.bound.sql}::TIMESTAMPTZ AT TIME ZONE 'UTC')"
-        misplaced = f"({moment} < {bound}) <> ({moment} < {utc_day})"
-        seen_in_utc = f"count(*), min({utc_day}::DATE)::VARCHAR"
-        if found := evidence.example(limit.rows.where(is_utc_day, misplaced), seen_in_utc):
-            yield Finding(
-                WarningCode.DATE_SHIFTED,
-                column,
-                f"{column} is compared with midnight UTC, which is not when the company's day "
-                f"begins. That concerns {rows_counted(found[0])} around {found[1]}.",
-                f"Compare it with a plain date, as in {name} {limit.operator} DATE '{found[1]}'.",
-            )
-    is_plain_date = kind == "DATE" and limit.value.cell and limit.bound.is_constant
-    by_day = on_that_day.where(f"{bound}::TIME < TIME '23:59:00'")
-    if is_plain_date and (found := evidence.example(by_day, seen)):
+    if kind not in ("DATE", "TIMESTAMPTZ") or not (limit.value.cell and limit.bound.is_constant):
+        return
+    if kind == "DATE":
+        cause, near = "holds dates without times, so a time or zone shifts it by a day", "of"
+        day, shifted = bound, on_that_day.where(f"{bound}::TIME < TIME '23:59:00'")
+    else:
+        cause = "is compared with midnight UTC, which is not when the company's day begins"
+        near, instant = "around", f"{limit.bound.sql}::TIMESTAMPTZ"
+        day = f"({instant} AT TIME ZONE 'UTC')"
+        is_utc_day = f"epoch_us({instant}) % 86400000000 = 0 AND {bound} <> {bound}::DATE"
+        shifted = limit.rows.where(is_utc_day, f"({moment} < {bound}) <> ({moment} < {day})")
+    if found := evidence.example(shifted, f"count(*), min({day}::DATE)::VARCHAR"):
         yield Finding(
             WarningCode.DATE_SHIFTED,
             column,
-            f"{column} holds dates without times, so a time or zone shifts it by a day. "
-            f"That concerns {rows_counted(found[0])} of {found[1]}.",
+            f"{column} {cause}. That concerns {rows_counted(found[0])} {near} {found[1]}.",
             f"Compare it with a plain date, as in {name} {limit.operator} DATE '{found[1]}'.",
         )
 

@@ -112,16 +112,11 @@ def in_test(test: UnknownTest, evidence: Evidence) -> Iterator[Finding]:
         yield from _in_filter(test, evidence)
     elif found := evidence.example(test.rows, "count(*)"):
         name, nulls = written(test.column), f"{test.column} is null in {rows_counted(found[0])}"
-        if test.is_total:
-            problem = f"A total of {nulls}, and a null fails a negated condition too."
-            yield Finding(WarningCode.NULL_DROPPED, test.column, problem, _FOR_TOTALS)
-        elif test.is_negation:
-            yield Finding(
-                WarningCode.NULL_DROPPED,
-                test.column,
-                f"{nulls}, and a null fails a negated condition too.",
-                f"Write (... OR {name} IS NULL) to keep them, or add {name} IS NOT NULL.",
-            )
+        if test.is_negation:
+            keep = f"Write (... OR {name} IS NULL) to keep them, or add {name} IS NOT NULL."
+            what, remedy = (f"A total of {nulls}", _FOR_TOTALS) if test.is_total else (nulls, keep)
+            problem = f"{what}, and a null fails a negated condition too."
+            yield Finding(WarningCode.NULL_DROPPED, test.column, problem, remedy)
         else:
             yield Finding(
                 WarningCode.NULL_IN_ELSE,

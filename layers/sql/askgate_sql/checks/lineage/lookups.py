@@ -100,7 +100,7 @@ def _equality(left: Value, right: Value) -> str:
 
 def _distinct(values: Sequence[Value], source: Relation) -> str | None:
     """A source with each combination of these once, if they are plain columns of one part."""
-    cells = [cell for value in values if (cell := value.cell) and cell.sql == value.sql]
+    cells = [cell for value in values if (cell := value.cell)]
     for part in source.parts if len(cells) == len(values) else ():
         if all(_is_column(cell, part) for cell in cells):
             columns = ", ".join(dict.fromkeys(cell.sql for cell in cells))

@@ -1,4 +1,4 @@
-"""`percentage`: a sum or a plain average of percentages, or of ratios of two amounts."""
+"""Figures that do not add up: `percentage`, `average_of_averages` and `distinct_counts_added`."""
 
 from collections.abc import Iterator
 
@@ -8,7 +8,8 @@ from askgate_sql.checks.evidence import Evidence, Finding, several, written
 from askgate_sql.checks.lineage.uses import Operation, Total
 
 
-def in_total(total: Total, evidence: Evidence) -> Iterator[Finding]:
+def of_percentages(total: Total, evidence: Evidence) -> Iterator[Finding]:
+    """A sum or a plain average of percentages, or of ratios of two amounts."""
     for term in total.value.terms if total.operation in (Operation.SUM, Operation.AVERAGE) else ():
         columns = [cell.column for cell in term.cells]
         roles = {column.declared.role for column in columns}
@@ -33,4 +34,32 @@ def in_total(total: Total, evidence: Evidence) -> Iterator[Finding]:
                 f"{what} is a percentage, here from {found[0]:g} to {found[1]:g}. Its sum means "
                 "nothing, and its average ignores size.",
                 f"Divide one total by another: {right}.",
+            )
+
+
+def of_subtotals(total: Total, evidence: Evidence) -> Iterator[Finding]:
+    value, column = total.value, total.column
+    if total.operation is Operation.AVERAGE and value.size:
+        sizes = f"min(coalesce({value.size}, 1)), max({value.size})"
+        is_uneven = f"max({value.size}) > min(coalesce({value.size}, 1))"
+        if found := evidence.example(total.rows, sizes, is_uneven):
+            yield Finding(
+                WarningCode.AVERAGE_OF_AVERAGES,
+                column,
+                f"Averages of {column} are averaged, so a group of {found[0]} weighs as much as "
+                f"one of {found[1]}.",
+                "Average the rows themselves. If each group should count alike, the answer holds.",
+            )
+    if total.operation is Operation.SUM and value.members:
+        added, distinct = (
+            f"sum(len({value.members}))",
+            f"list_unique(flatten(list({value.members})))",
+        )
+        if found := evidence.example(total.rows, f"{added}, {distinct}", f"{added} > {distinct}"):
+            yield Finding(
+                WarningCode.DISTINCT_COUNTS_ADDED,
+                column,
+                f"Distinct counts of {column} are added, and some values are in several groups, so "
+                f"{found[1]} count as {found[0]}.",
+                "Count the distinct values of all the rows at once.",
             )

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from decimal import Decimal
 
 from askgate.codes import Code
 from askgate.errors import Refusal
@@ -100,13 +101,9 @@ def is_additive(node: Node) -> bool:
         return False
     if node.function in ("coalesce", "ifnull"):
         first, *others = map(grouped, split(node.items, ","))
-        return is_additive(first) and all(_is_zero(other) for other in others)
+        return is_additive(first) and all(other == Value(Decimal(0)) for other in others)
     terms = [term for term in split(node.items, "+", "-") if term]
     return not node.function and all(map(_is_additive_term, terms))
-
-
-def _is_zero(node: Node) -> bool:
-    return isinstance(node, Value) and node.value == 0
 
 
 def _is_additive_term(term: Sequence[Node]) -> bool:

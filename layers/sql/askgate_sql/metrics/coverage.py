@@ -1,7 +1,6 @@
 """Whether the rows cover a comparison's two times alike, as half a year and a whole one do not."""
 
 from collections.abc import Iterator, Mapping
-from datetime import date
 from typing import Any, NamedTuple
 
 from askgate.caveats import Caveat, WarningCode
@@ -52,7 +51,7 @@ def _problem(branch: Branch, time: Time, now: Extent, prior: Extent, today: str)
     # One row that is dated ahead would make the rest of the time look covered.
     if isinstance(time, Dates) and str(time.first) <= today < prior.last:
         return f"Today is {today}, so the time is not over, and the prior rows go further."
-    first, last, prior_first, prior_last = (_place(time, m) for m in (*now[:2], *prior[:2]))
+    first, last, prior_first, prior_last = map(time.ordinal, (*now[:2], *prior[:2]))
     quiet, unit = 0.0, "periods"
     if not isinstance(time, Periods):
         # Where rows are far apart, a gap of the usual length says nothing.
@@ -65,11 +64,3 @@ def _problem(branch: Branch, time: Time, now: Extent, prior: Extent, today: str)
     if prior_first - first > quiet and not branch.balance:
         return f"The prior rows begin {prior_first - first} {unit} later in their time."
     return None
-
-
-def _place(time: Time, moment: Any) -> int:
-    return (
-        time.ordinal(moment)
-        if isinstance(time, Periods)
-        else date.fromisoformat(moment).toordinal()
-    )

@@ -1,6 +1,6 @@
 """A metric's formula as SQL: over aggregates that are worked out, or over one row."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from decimal import Decimal
 
 from askgate.odata.types import Kind
@@ -18,18 +18,19 @@ from askgate_sql.metrics.expressions import (
 )
 from askgate_sql.metrics.resolve import Cell, Measure
 
+# The column that holds each aggregate's value, for one side of a comparison.
+_Side = Mapping[Node, str]
+
 
 def figures(formula: Node, places: Mapping[Aggregate, int]) -> list[str]:
     """The metric, its prior and its change. What has rows on one side only changes by all of it."""
-
-    def on(side: str) -> Callable[[Aggregate], str]:
-        return lambda aggregate: f'"#{side}{places[aggregate]}"'
-
-    now, prior = _formula(formula, on("now")), _formula(formula, on("prior"))
+    now: _Side = {each: f'"#now{place}"' for each, place in places.items()}
+    prior: _Side = {each: f'"#prior{place}"' for each, place in places.items()}
+    both = [_formula(formula, now), _formula(formula, prior)]
     if not is_additive(formula):
-        return [now, prior, f"{now} - {prior}"]
-    difference = f"{_zeroed(formula, on('now'))} - {_zeroed(formula, on('prior'))}"
-    return [now, prior, _if_any(formula, difference, on("now"), on("prior"))]
+        return [*both, " - ".join(both)]
+    difference = f"{_zeroed(formula, now)} - {_zeroed(formula, prior)}"
+    return [*both, _if_any(formula, difference, now, prior)]
 
 
 def row_share(formula: Node, measures: Mapping[Aggregate, Measure]) -> tuple[Node, Node]:
@@ -105,7 +106,7 @@ def _share(aggregate: Aggregate, measure: Measure) -> Node:
     return share
 
 
-def _formula(tree: Node, column: Callable[[Aggregate], str]) -> str:
+def _formula(tree: Node, side: _Side) -> str:
     """A count over no rows is 0, and a sum is null.
 
     Among totals that are added or subtracted, one without rows is 0, unless all are without.
@@ -114,27 +115,23 @@ def _formula(tree: Node, column: Callable[[Aggregate], str]) -> str:
 
     def written(node: Node) -> Node | None:
         if isinstance(node, Aggregate):
-            return Name((f"coalesce({column(node)}, 0)" if node.is_count else column(node),))
+            return Name((_zeroed(node, side) if node.is_count else side[node],))
         is_sum = isinstance(node, Group) and not node.function and len(aggregates_in(node)) > 1
         if is_sum and is_additive(node):
-            return Name((_if_any(node, _zeroed(node, column), column),))
+            return Name((_if_any(node, _zeroed(node, side), side),))
         return None
 
     return to_sql(tree.rewritten(written), str)
 
 
-def _zeroed(tree: Node, column: Callable[[Aggregate], str]) -> str:
-    def zeroed(leaf: Node) -> str:
-        assert isinstance(leaf, Aggregate)
-        return f"coalesce({column(leaf)}, 0)"
-
-    return to_sql(tree, zeroed)
+def _zeroed(tree: Node, side: _Side) -> str:
+    return to_sql(tree, lambda aggregate: f"coalesce({side[aggregate]}, 0)")
 
 
-def _if_any(tree: Node, sql: str, *columns: Callable[[Aggregate], str]) -> str:
+def _if_any(tree: Node, sql: str, *sides: _Side) -> str:
     """`sql`, or null where the additive `tree` has neither rows nor a part that is never null."""
     aggregates = aggregates_in(tree)
     if any(each.is_count for each in aggregates) or any(g.function for g in tree.find(Group)):
         return sql
-    tests = (f"{column(each)} IS NOT NULL" for each in aggregates for column in columns)
+    tests = (f"{side[each]} IS NOT NULL" for each in aggregates for side in sides)
     return f"CASE WHEN {' OR '.join(tests)} THEN {sql} END"

@@ -15,7 +15,6 @@ from askgate_sql.metrics.expressions import Group, Node, Word, to_sql
 from askgate_sql.metrics.formulas import lost_amount
 from askgate_sql.metrics.model import Dataset
 from askgate_sql.metrics.render import Renderer
-from askgate_sql.metrics.resolve import Join
 from askgate_sql.metrics.rows import KEPT, Ends, Rows, where
 from askgate_sql.metrics.shapes import Branch, Dimension, Plan
 
@@ -175,7 +174,8 @@ def _statistics(renderer: Renderer, rows: Rows) -> Iterator[tuple[str, str]]:
     count = f"count(DISTINCT row({keys}))" if branch.balance == "carried" else "count(*)"
     for place, join in enumerate(branch.joins):
         tests = [f"{rows.sql(join.witness)} IS NULL"]
-        tests += [f"{rows.sql(up.witness)} IS NOT NULL" for up in branch.joins if _leads(up, join)]
+        before = (each for each in branch.joins if each.path == join.path[:-1])
+        tests += [f"{rows.sql(each.witness)} IS NOT NULL" for each in before]
         for name, kept in (("unmatched", KEPT), ("undecided", f"{KEPT} IS NULL")):
             yield f"{name} {place}", f"{count} FILTER ({where([*tests, kept])})"
     for place, (aggregate, measure) in enumerate(branch.measures.items()):
@@ -188,10 +188,6 @@ def _statistics(renderer: Renderer, rows: Rows) -> Iterator[tuple[str, str]]:
         yield f"blank {split.name}", f"bool_or({KEPT} AND coalesce({value}::VARCHAR, '') = '')"
     if renderer.plan.is_compared and not branch.is_calendar:
         yield from STATISTICS.items()
-
-
-def _leads(first: Join, second: Join) -> bool:
-    return first.path == second.path[:-1]
 
 
 def _warnings(renderer: Renderer, branch: Branch, seen: Mapping[str, Any]) -> Iterator[Caveat]:

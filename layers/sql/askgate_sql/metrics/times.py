@@ -54,6 +54,9 @@ class Dates:
         first = _months_before(self.first, self.months_back) - self.days_back * _DAY
         return Dates(first, self.earlier(self.last))
 
+    def ordinal(self, day: str) -> int:
+        return date.fromisoformat(day).toordinal()
+
     def earlier(self, day: date) -> date:
         """The prior time's end that matches this one. A month's end matches a month's end."""
         moved = _months_before(day, self.months_back) - self.days_back * _DAY

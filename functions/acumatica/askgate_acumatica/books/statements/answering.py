@@ -44,7 +44,7 @@ class Statement(Guide):
     views: Views
     left_out: list[str]
     as_text: bool
-    is_last_reading: bool
+    reading: int = 1
 
     def __post_init__(self) -> None:
         self.asked, self._is_explained = str(self.request), True
@@ -61,7 +61,7 @@ class Statement(Guide):
         self._summary = Summary(scope, await select(SUMMARY))
         self._summary.refuse_unknown_types()
         self.tie_outs = self._summary.tie_outs()
-        if any(map(has_failed, self.tie_outs)) and not self.is_last_reading:
+        if any(map(has_failed, self.tie_outs)) and self.reading == 1:
             raise ReadAgain
         causes = None
         if self.request.statement == "reconciliation":

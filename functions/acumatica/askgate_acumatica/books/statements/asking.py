@@ -106,20 +106,13 @@ class _Reading:
         sources = await self._open(list(fields), subledgers)
         views = Views(self.model, sources, fields)
         tables = {source.name: source for source in sources.values()}
+        as_text = options.output not in ("records", "table")
+        first = Statement(
+            self.context, self.request, self.today, queries, views, self.left_out, as_text
+        )
 
-        async def read(number: int, options: SqlRequest) -> Result:
-            as_text = options.output not in ("records", "table")
-            guide = Statement(
-                self.context,
-                self.request,
-                self.today,
-                queries,
-                views,
-                self.left_out,
-                as_text,
-                number == 2,
-            )
-            arguments = {"asked": guide.asked, "reading": number}
+        async def read(guide: Statement, options: SqlRequest) -> Result:
+            arguments = {"asked": guide.asked, "reading": guide.reading}
             question = replace(options, sql=views.outline, tables=tables, arguments=arguments)
             try:
                 return await analyze(self.context, self.catalogue, question, guide)
@@ -133,7 +126,7 @@ class _Reading:
                 raise
 
         try:
-            return await read(1, options)
+            return await read(first, options)
         except ReadAgain:
             if not self.request.form.is_aging:
                 forget_net_income_account(self.context)
@@ -141,7 +134,7 @@ class _Reading:
         except Refusal as refusal:
             if refusal.code != Code.INVALID_CURSOR:
                 raise
-        return await read(2, replace(options, max_age=0))
+        return await read(replace(first, reading=2), replace(options, max_age=0))
 
     async def _open(self, names: list[str], subledgers: Sequence[str]) -> dict[str, TableSource]:
         for_close = bool(self.options.max_age)

@@ -88,10 +88,8 @@ async def _entries(
 def _causes(
     scope: Scope, difference: Record, entries: Sequence[Record], why_not: str | None
 ) -> Iterator[Cause]:
-    frame, (module, side, _) = (
-        scope.frames[difference["frame"]],
-        SUBLEDGERS[difference["subledger"]],
-    )
+    frame = scope.frames[difference["frame"]]
+    module, side, _ = SUBLEDGERS[difference["subledger"]]
     branches = {each["id"] for each in scope.branches if difference["part"] in (None, each["code"])}
     batches: dict[str, Cause] = {}
     for line in entries:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date
 from typing import Any, Literal, NamedTuple
 
 from askgate.arguments import invalid_arguments
@@ -56,7 +56,7 @@ class Frame(NamedTuple):
     def time(self) -> str:
         if self.kind in ("date", "today"):
             return str(self.day) if self.kind == "date" else "run to today"
-        return "..".join(dict.fromkeys(map(period_text, (self.first, self.last))))
+        return str(Periods(self.first, self.last))
 
 
 @dataclass
@@ -90,7 +90,8 @@ class Scope:
 
     def facts(self) -> dict[str, object]:
         now, prior, form = self.frames[0], self._prior, self.request.form
-        last = self._period_of(now.day, now.last)
+        begun = (each["id"] for each in self.calendar if each["start"] <= str(now.day))
+        last = max(begun, default=0) if now.kind == "date" else now.last
         # A posting to any earlier period changes a balance too.
         counted = self._between(0 if form.is_balance else now.first, last)
         still_open = [period_text(each["id"]) for each in counted if each["is_open"]]
@@ -238,12 +239,6 @@ class Scope:
             if not each["is_adjustment"] and each["start"] <= str(self.today) <= each["end"]:
                 return int(each["id"])
         raise invalid_arguments(f"No fiscal period holds {self.today}. Give periods.")
-
-    def _period_of(self, day: date | None, last: int) -> int:
-        begun = (
-            e["id"] for e in self.calendar if e["start"] < str((day or date.min) + timedelta(1))
-        )
-        return max(begun, default=0) if last == _NO_END else last
 
     def _between(self, first: int, last: int) -> list[Record]:
         return [each for each in self.calendar if first <= each["id"] <= last]

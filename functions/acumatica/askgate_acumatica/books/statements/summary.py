@@ -1,6 +1,7 @@
 """A statement's tie-outs and totals, from the rows of `queries.SUMMARY`."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from operator import itemgetter
@@ -74,31 +75,26 @@ class Summary:
         request = self.scope.request
         if not request.form.totals:
             return {}
-        facts: dict[str, Any] = {"totals": self._totals(lambda frame, part: frame.is_whole)}
+        whole = [row for row in self._sums() if self._frame(row).is_whole]
+        facts: dict[str, Any] = {"totals": self._totals(whole)}
         if request.by in ("branch", "class", "period"):
-            parts = {self._part(row) for row in self._sums() if self._frame(row).is_shown}
+            parts = defaultdict(list)
+            for row in (row for row in self._sums() if self._frame(row).is_shown):
+                parts[self._frame(row).label or row["part"]].append(row)
             facts["subtotals"] = [
                 {request.by: name, **totals}
                 for name in sorted(parts, key=str)
-                if _has_amounts(totals := self._subtotals(name))
+                if _has_amounts(totals := self._totals(parts[name]))
             ]
         return facts
 
-    def _subtotals(self, name: str | None) -> dict[str, Any]:
-        return self._totals(lambda frame, part: frame.is_shown and part == name)
-
-    def _totals(self, counts: Callable[[Frame, str | None], bool]) -> dict[str, Any]:
+    def _totals(self, rows: Sequence[Record]) -> dict[str, Any]:
         names = self.scope.request.form.totals
-        rows = [row for row in self._sums() if counts(self._frame(row), self._part(row))]
-        now, prior = (
-            {
-                name: sum(
-                    (r[name] or 0 for r in rows if self._frame(r).is_prior == side), Decimal()
-                )
-                for name in names
-            }
-            for side in (False, True)
-        )
+        now, prior = dict.fromkeys(names, Decimal()), dict.fromkeys(names, Decimal())
+        for row in rows:
+            side = prior if self._frame(row).is_prior else now
+            for name in names:
+                side[name] += row[name] or 0
         if not self.scope.request.compare:
             return now
         return {**now, "comparison": prior, "change": {n: now[n] - prior[n] for n in names}}
@@ -108,9 +104,6 @@ class Summary:
 
     def _frame(self, row: Record) -> Frame:
         return self.scope.frames[int(row["frame"])]
-
-    def _part(self, row: Record) -> str | None:
-        return self._frame(row).label or row["part"]
 
     def _tie_out(self, row: Record) -> dict[str, Any]:
         name = f"{row['name']} ({self._frame(row).time})" if row["frame"] else row["name"]

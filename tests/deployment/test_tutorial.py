@@ -3,6 +3,7 @@
 import os
 import re
 from datetime import date
+from unittest.mock import patch
 
 import pytest
 
@@ -17,12 +18,15 @@ DAY_OF_THE_FIGURES = date(2026, 12, 31)
 STEP = re.compile(r"```python\n(.*?)```(?:\n\n```text\n(.*?)```)?", re.S)
 
 
+@pytest.mark.usefixtures("_lasting_resources")
 def test_each_step_of_the_tutorial_prints_what_the_page_shows(tmp_path, capsys):
     page = (PROJECT / "docs" / "tutorial.md").read_text(encoding="utf-8")
     settings = {**os.environ, **books.SETTINGS, **records.SETTINGS, "ACUMATICA_AUTH": "bearer"}
     names, printed = {}, []
 
+    # The stack points this process at its own moto, and the patch points it back afterwards.
     with (
+        patch.dict(os.environ),
         running_sandboxes(DAY_OF_THE_FIGURES) as sandboxes,
         (tmp_path / "log").open("w") as log,
         local_stack(settings | sandboxes, 0, log) as gateway,

@@ -110,7 +110,7 @@ def test_a_range_across_a_year_end_against_the_budget_by_branch(books, oracle):
         assert column(own, "comparison") == oracle.budget(first, last, branch) != {}
         assert subtotal["income"] == column(own, "amount", "type")["Income"]
         assert subtotal["change"]["expense"] == column(own, "change", "type")["Expense"]
-    assert "No tie-out protects a budget" in answer["basis"]
+    assert "The budget is shown as it was released, and no tie-out checks it" in answer["basis"]
 
 
 def test_a_real_tenants_journal_gives_its_trial_balance(erp, books):

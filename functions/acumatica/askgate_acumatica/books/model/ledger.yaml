@@ -108,11 +108,11 @@ metrics:
     expression: SUM(gl_history.ending * gl_accounts.normal_side) FILTER (WHERE gl_accounts.IsCashAccount)
     balance: carried
   - name: budget_revenue
-    description: The released budget of the income accounts. No tie-out protects it.
+    description: The released budget of the income accounts. No tie-out checks it.
     expression: SUM(-gl_budget.budgeted) FILTER (WHERE gl_accounts.account_type = 'Income')
     split_by: [gl_budget.budget_ledger]
   - name: budget_expenses
-    description: The released budget of the expense accounts. No tie-out protects it.
+    description: The released budget of the expense accounts. No tie-out checks it.
     expression: SUM(gl_budget.budgeted) FILTER (WHERE gl_accounts.account_type = 'Expense')
     split_by: [gl_budget.budget_ledger]
   - name: journal_amount

@@ -18,12 +18,12 @@ from askgate_sql.answer import Answer
 from askgate_sql.engine.notes import ColumnNotes, Shows, currency_code
 from askgate_sql.guide import AttachedRows, Guide
 
-_NO_BUDGET_PROOF = "No tie-out protects a budget, which is as it was released to its ledger."
-_YEAR_END = "Debits and credits lack the closing of each year into retained earnings."
+_NO_BUDGET_PROOF = "The budget is shown as it was released, and no tie-out checks it."
+_YEAR_END = "Debits and credits leave out the closing of each year into retained earnings."
 _BY_DATE = "Only an aging by period ties to the ledger."
 _AHEAD = "Documents are aged to a day that is still to come, so they look later than they are."
 _KEPT = "Some rows were kept from an earlier question, and lack what was posted since."
-_ONLY_WHAT_IS_SEEN = "A {} that this user cannot see is missing from both sides of a tie-out."
+_ONLY_WHAT_IS_SEEN = "Any {} that this user may not see is left out, and no tie-out shows that."
 
 
 class ReadAgain(Exception):

@@ -231,7 +231,7 @@ def test_a_named_branch_lacks_the_rows_of_one_that_is_not_listed(erp, books):
     answer = books("income_statement", "2026", branch="EAST")
 
     assert (answer["branches"], answer["totals"]["netIncome"]) == ("EAST", 680)
-    assert "A subaccount that this user cannot see" in answer["basis"]
+    assert "Any subaccount that this user may not see" in answer["basis"]
 
 
 @SLOW

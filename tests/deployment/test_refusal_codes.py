@@ -7,12 +7,14 @@ from tests.support.files import PROJECT
 SOURCES = [path for root in ("layers", "functions") for path in (PROJECT / root).rglob("*.py")]
 INTRODUCTION = """# Refusals
 
-A call that gives no answer is *refused*. This page lists the codes, grouped by who can do something
-about them. `make snapshots` generates it from `askgate/codes.py`.
+<!-- `make snapshots` generates this page from askgate/codes.py. -->
 
-A refusal has its code in `error`, the cause in `problem`, and the next step in `actionRequired`.
-`queryRan` says whether the query ran. If it is not known whether a write was made, the refusal has
-`outcomeUnknown: true` instead.
+A request that fails gets a *refusal*, with its code in `error`, the cause in `problem`, and what to
+do next in `actionRequired`. The assistant can usually correct those of the first group itself.
+
+`queryRan` says whether the query ran. **A refused change may have been made, wholly or in part,**
+if the refusal has `outcomeUnknown: true`, or if its code is `action_failed`, `apply_incomplete`,
+`schema_incomplete` or `signed_out`.
 """
 
 

@@ -52,7 +52,7 @@ class WarningCode(StrEnum):
         "Several ledgers are added together, such as actual and budget.", "Ask for one ledger, or for each ledger separately.", _TOO_HIGH
     SIDES_NOT_NETTED = "sides_not_netted", "Debits are added to credits, or only one of the two is totalled for income or expenses.", \
         "Debits and credits are not set against each other.", "Ask for the net of debits and credits.", _TOO_HIGH
-    CLOSED_YEAR = "closed_year", "The balance of an income or expense account is carried on from an earlier year.", \
+    CLOSED_YEAR = "closed_year", "A balance includes an earlier year's income or expenses, although those accounts start each year at zero.", \
         "Income or expenses of an earlier year are counted.", "Ask for the income statement or the balance sheet of that period."
     MIXED_CURRENCIES = "mixed_currencies", "Amounts in several currencies are added, sorted or compared.", \
         "Amounts in different currencies are treated as one currency.", "Ask for the base currency, or for each currency separately."
@@ -78,7 +78,7 @@ class WarningCode(StrEnum):
         "This is an average of averages, so a small group counts as much as a large one.", "Ask for the average over all the records."
     DISTINCT_COUNTS_ADDED = "distinct_counts_added", "Distinct counts are added, although their groups share values.", \
         "Records that belong to several groups are counted in each.", "Ask for one count over all the groups.", _TOO_HIGH
-    PERCENTAGE = "percentage", "Percentages are added or averaged.", \
+    PERCENTAGE = "percentage", "Percentages are added or averaged, so a small sale counts as much as a large one.", \
         "Percentages are added or averaged without their amounts.", "Ask for the percentage of the totals."
 
     # SQL that misses rows or values
@@ -87,7 +87,7 @@ class WarningCode(StrEnum):
         "Totals may be too low if you meant to include it, or too high if you meant to leave it out."
     NULL_DROPPED = "null_dropped", "A negated condition also drops the rows with a null.", \
         "Records with an empty field are left out.", "Ask to include the records where it is empty.", _TOO_LOW
-    NULL_IN_ELSE = "null_in_else", "Nulls fall into an `ELSE` other than `0` or `'Other'`.", \
+    NULL_IN_ELSE = "null_in_else", "Rows with a null match no `WHEN` of a `CASE`, so they are counted under its `ELSE`.", \
         "Records with an empty field are counted in the last group.", "Ask to show those records as a group of their own."
     NULL_IN_SUM = "null_in_sum", "An expression such as `a + b` or `a * b` is null because one of its parts is.", \
         "Records are left out because one of their amounts is empty.", "Ask to treat empty amounts as zero, if that is what they mean."
@@ -97,7 +97,7 @@ class WarningCode(StrEnum):
         "Some records have no match in a related table, so they are left out or have no group.", "Ask to see the records without a match."
     NULL_AMOUNT = "null_amount", "A metric leaves out rows whose amount is null.", \
         "Some records are left out, because a value that the figure needs is empty.", "Ask to see the records that lack it.", _TOO_LOW
-    FEW_MATCHED = "few_matched", "An outer join did not find some rows, so their nulls do not mean that nothing happened.", \
+    FEW_MATCHED = "few_matched", "An outer join found no match for many rows, perhaps because the tables use different codes.", \
         "Some records were not found in a related table, so a blank may not mean that nothing happened.", "Ask whether the related table covers the same records and dates."
     UNMATCHED_COUNTED = "unmatched_counted", "`count(*)` counts a row for which an outer join found no partner.", \
         "Groups that have no records are counted as having one.", "Ask to count only the records that exist.", _TOO_HIGH
@@ -111,7 +111,7 @@ class WarningCode(StrEnum):
         "Periods are in the wrong order, so those of different years are mixed up.", "Ask to take the periods in order of year, then month."
     UNEQUAL_SPANS = "unequal_spans", "Totals such as this year's and last year's cover spans of different lengths.", \
         "The periods that are compared differ in length, such as part of this year and all of last year.", "Ask to compare the same dates in each."
-    PARTIAL_SPAN = "partial_span", "A total is of a time that begins well before the table's first row.", \
+    PARTIAL_SPAN = "partial_span", "A total is for a range that begins well before the table's first row.", \
         "The records do not go back to the start of the period that you asked about.", "Ask which dates the figure covers, or for a source that goes further back.", _TOO_LOW
     PERIOD_GAP = "period_gap", "A window such as `lag` counts rows as periods, and a period has no row.", \
         "A period has no records, so a comparison or a running figure skips it.", "Ask to include every period, also the empty ones."
@@ -119,7 +119,7 @@ class WarningCode(StrEnum):
         "Most of the first or last day falls on the wrong side of the range.", "Ask for whole days."
     DATE_SHIFTED = "date_shifted", "A time or a time zone moves dates to another day.", \
         "Some dates may have moved to the day before or after.", "Ask for the dates as they were entered."
-    WEEK_CUT = "week_cut", "Week numbers are used without their ISO years.", \
+    WEEK_CUT = "week_cut", "Grouping by week number splits the week of New Year, or merges weeks of different years.", \
         "A week at the turn of the year is split, or mixed with another.", "Ask for weeks by their first day."
     TIMES_DROPPED = "times_dropped", "A date column came with times of day, which were cut off.", \
         "Times of day were cut off.", "Ask for a list of the records if the times matter."
@@ -131,13 +131,13 @@ class WarningCode(StrEnum):
         "Your time zone is not known, so records near midnight may fall on the wrong day.", "Say which time zone you are in."
 
     # The engine and its datasets
-    DIFFERENT_AGES = "different_ages", "A kept table is joined to one that was read later, so a record may be in only one.", \
+    DIFFERENT_AGES = "different_ages", "One table was read earlier than the other, so a new record may be in only one.", \
         "The tables were read at different times, so the latest records may be in only one.", "Ask to read everything afresh."
     APPROXIMATE_COMPARISON = "approximate_comparison", "Very long decimals are compared after rounding.", \
         "Very long numbers were rounded before they were compared.", "Say how many decimals matter."
     CURRENCY_DROPPED = "currency_dropped", "A dataset has amounts without their currency.", \
         "The amounts are in different currencies, and the rows do not say which.", "Ask for the currency too before you add them."
-    GRAIN_DROPPED = "grain_dropped", "A dataset has repeated amounts without the keys that would show it.", \
+    GRAIN_DROPPED = "grain_dropped", "A dataset repeats an amount, such as an order's total, but lacks the order's number. A sum over it may be too high.", \
         "Some amounts repeat from row to row, so their sum would be too high.", "Ask for one row for each document before you add them."
     MEANING_DROPPED = "meaning_dropped", "A dataset has amounts without the type, unit, ledger or period that a total needs.", \
         "The rows lack the type, unit, ledger or period that a sum would need.", "Ask for that column too before you add them."
@@ -159,7 +159,7 @@ class WarningCode(StrEnum):
         "A part could not be read, and is left out.", "Ask again, and tell your administrator if it is still missing."
 
     # Acumatica
-    TIE_OUT = "tie_out", "A statement fails a test that proves askgate's reading of the books.", \
+    TIE_OUT = "tie_out", "A statement's figures disagree with each other, as when debits do not equal credits.", \
         "The books do not tie out as they were read, so these figures are not proven.", "Run the report in Acumatica, and ask the administrator to check your rights."
     SELECT_TOP = "select_top", "The inquiry's design has Select Top, which may hide rows.", \
         "The inquiry is designed to give only its first rows.", "Ask your administrator to remove the inquiry's limit.", _TOO_LOW
@@ -167,9 +167,9 @@ class WarningCode(StrEnum):
         "Custom fields are missing.", "Ask your administrator if you need them."
     FIELDS_LEFT_OUT = "fields_left_out", "The records lack fields that Acumatica cannot list.", \
         "Some fields cannot be shown in a list.", "Ask for a single record to see them."
-    DETAILS_UNPROVEN = "details_unproven", "No listed record has lines, and Acumatica may have left them out.", \
+    DETAILS_UNPROVEN = "details_unproven", "No record in a list has lines. Acumatica omits some lines from lists, so read one record to be sure.", \
         "The documents' lines may be missing.", "Ask for a single document to see its lines."
-    NO_ROWS = "no_rows", "An inquiry form gave no rows, perhaps because a parameter is empty.", \
+    NO_ROWS = "no_rows", "An Acumatica screen that takes parameters gave no rows, perhaps because one was left empty.", \
         "Nothing came back, perhaps because something was not filled in.", "Say which values to look for."
 
     # Dataverse
@@ -179,7 +179,7 @@ class WarningCode(StrEnum):
         "The latest changes may be missing, and old records may have expired.", "Ask again later if the last few minutes matter."
     SECURED_COLUMN = "secured_column", "The user may not be allowed to read every value of a column.", \
         "You may not be allowed to see every value, and hidden ones count as empty.", "Ask your administrator whether you see all of this field.", _TOO_LOW
-    STALE_ROLLUP = "stale_rollup", "A rollup is a stored total, which may be out of date.", \
+    STALE_ROLLUP = "stale_rollup", "A rollup column holds a stored total, which may be out of date.", \
         "A stored total is used, which may be out of date.", "Ask to add up the records behind it."
     SEVERAL_CHOICES = "several_choices", "A column holds several choices as one text.", \
         "A record with several choices is counted under their combination, not under each.", "Ask to count each choice separately."
@@ -189,11 +189,11 @@ class WarningCode(StrEnum):
         "The average has lost its decimals.", "Ask for the exact average."
 
     # Writes
-    DROP_DOWN_ID_UNKNOWN = "drop_down_id_unknown", "No record shows the stored ID of a drop-down's value.", \
+    DROP_DOWN_ID_UNKNOWN = "drop_down_id_unknown", "askgate could not find the ID behind a drop-down's label, so it would send your text as the ID.", \
         "A drop-down's value may not be stored as you mean it.", "Check the record after the change."
-    LINE_KEYS_UNKNOWN = "line_keys_unknown", "Acumatica may take a new line for an existing one, and overwrite that.", \
+    LINE_KEYS_UNKNOWN = "line_keys_unknown", "Acumatica may mistake a new line for an existing one, and overwrite it.", \
         "A new line may overwrite an existing one.", "Check the document's lines after the change."
-    EARLIER_ATTEMPT = "earlier_attempt", "The same was sent before with an unknown outcome, and may be added twice.", \
+    EARLIER_ATTEMPT = "earlier_attempt", "An earlier attempt at this change may have succeeded, so confirming it may add a duplicate.", \
         "This was sent before, and may be added twice.", "Check whether the record exists before you agree."
     NOT_READ_BACK = "not_read_back", "A write was accepted, but what it stored could not be read.", \
         "The change was accepted, but its result could not be read.", "Check the record in the system."
@@ -203,7 +203,7 @@ class WarningCode(StrEnum):
         "The change may reach more records than are listed.", "Check the related records before you agree."
     COLUMN_UNKNOWN = "column_unknown", "The change names a column that the table lacks.", \
         "The change names a field that does not exist.", "Check the field's name."
-    COMPUTED_COLUMN = "computed_column", "Microsoft does not support defining such a column by code.", \
+    COMPUTED_COLUMN = "computed_column", "Microsoft does not support defining a calculated, rollup or formula column by code.", \
         "Microsoft does not support creating this kind of field by code.", "Create it in Power Apps instead."
 
 

@@ -11,9 +11,9 @@ from typing import Self
 class Cause(Enum):
     """Who can prevent a refusal. The value heads its part of the docs page."""
 
-    CALL = "The call must change"
+    CALL = "The request must be corrected"
     ACCESS = "The administrator decides"
-    DATA = "The rows or the work got in the way"
+    DATA = "The data is at fault, or the work did not finish"
     UPSTREAM = "The business system failed"
     ASKGATE = "askgate failed"
 
@@ -57,22 +57,22 @@ class Code(StrEnum):
     INVALID_ARGUMENTS = "invalid_arguments", Cause.CALL, "An argument is missing, or its value is wrong.", *_MISASKED
     INVALID_CURSOR = "invalid_cursor", Cause.CALL, "The cursor was altered, or belongs to another query or user.", *_STALE
     CURSOR_EXPIRED = "cursor_expired", Cause.CALL, "The cursor is too old.", *_STALE
-    RESULT_TOO_LARGE = "result_too_large", Cause.CALL, "The result is over the size limit, and cannot be cut.", *_TOO_MUCH
+    RESULT_TOO_LARGE = "result_too_large", Cause.CALL, "The result is over the size limit.", *_TOO_MUCH
     NOT_FOUND = "not_found", Cause.CALL, "The record does not exist, or the user may not see it.", \
         "The record does not exist, or you may not see it.", "Check its number or name."
     MASKED_COLUMN = "masked_column", Cause.ACCESS, "The call would filter, sort or total by a masked column.", \
         "This needs a field that is hidden for privacy.", "Ask without that field. Only your administrator can show it."
     ACCESS_DENIED = "access_denied", Cause.ACCESS, "The user has no rights on the endpoint or the table.", *_NOT_ALLOWED
-    MISCONFIGURED = "misconfigured", Cause.ACCESS, "A setting of the stack is wrong.", *_SET_UP
-    RATE_LIMITED = "rate_limited", Cause.DATA, "The user has made all the upstream requests that a minute allows.", *_BUSY
+    MISCONFIGURED = "misconfigured", Cause.ACCESS, "One of askgate's settings is wrong.", *_SET_UP
+    RATE_LIMITED = "rate_limited", Cause.DATA, "The user has reached the limit of requests per minute to the business system.", *_BUSY
     ROWS_CHANGED = "rows_changed", Cause.DATA, "Rows were added, removed or moved during the read.", \
         "The records kept changing while they were read.", "Ask again in a moment."
-    ROWS_NOT_DISTINCT = "rows_not_distinct", Cause.DATA, "Too many rows are alike to be read in pages.", *_SET_UP
+    ROWS_NOT_DISTINCT = "rows_not_distinct", Cause.DATA, "askgate cannot read the table in pages, because too many rows have the same key.", *_SET_UP
     TIMEOUT = "timeout", Cause.UPSTREAM, "The call ran out of time.", *_TOO_SLOW
     UPSTREAM_UNAVAILABLE = "upstream_unavailable", Cause.UPSTREAM, "The system could not be reached, or answered with an error.", *_NO_REPLY
     UPSTREAM_TIMEOUT = "upstream_timeout", Cause.UPSTREAM, "The system did not answer in time.", *_NO_REPLY
     UPSTREAM_THROTTLED = "upstream_throttled", Cause.UPSTREAM, "The system is refusing requests because there are too many.", *_BUSY
-    API_LOGIN_LIMIT = "api_login_limit", Cause.UPSTREAM, "Acumatica's licence has no API session left. Nobody is signed out.", *_BUSY
+    API_LOGIN_LIMIT = "api_login_limit", Cause.UPSTREAM, "Acumatica's licence has no API session left. The user is still signed in.", *_BUSY
     UPSTREAM_BAD_REPLY = "upstream_bad_reply", Cause.UPSTREAM, "The reply was empty, cut off or not what was asked for.", *_NO_REPLY
     UPSTREAM_REPLY_TOO_LARGE = "upstream_reply_too_large", Cause.UPSTREAM, "The reply was over the size limit.", *_TOO_MUCH
     STATE_UNAVAILABLE = "state_unavailable", Cause.ASKGATE, "DynamoDB, S3, Lambda or Secrets Manager failed.", *_OUR_FAULT
@@ -87,31 +87,31 @@ class Code(StrEnum):
         "The change may or may not have been made.", "Check the record before you try again."
 
     # SQL
-    INVALID_SQL = "invalid_sql", Cause.CALL, "The SQL is not one SELECT that DuckDB can plan.", *_MISASKED
+    INVALID_SQL = "invalid_sql", Cause.CALL, "The SQL is not a single valid SELECT, or names too many tables.", *_MISASKED
     SQL_FAILED = "sql_failed", Cause.CALL, "The SQL failed on the rows, or needed too much memory.", \
         "The calculation failed on these records.", "The assistant usually corrects this by itself. If not, ask in other words."
     MISLEADING_TOTAL = "misleading_total", Cause.CALL, "The rows prove that the answer would mislead. The refusal has the `warnings`.", \
         "The records show that this figure would be wrong, so it is withheld.", "Ask for the corrected figure."
     SQL_TIMEOUT = "sql_timeout", Cause.CALL, "The SQL did not finish in time.", *_TOO_SLOW
     TOO_MANY_ROWS = "too_many_rows", Cause.CALL, "More rows or bytes match than one question can read.", *_TOO_MUCH
-    TOO_MANY_SCANS = "too_many_scans", Cause.DATA, "The user has as many background scans as one may have.", *_BUSY
-    SCAN_TOO_LONG = "scan_too_long", Cause.DATA, "A background scan did not end in the time that one may take.", *_TOO_SLOW
+    TOO_MANY_SCANS = "too_many_scans", Cause.DATA, "The user has reached the limit of tables that are read in the background at once.", *_BUSY
+    SCAN_TOO_LONG = "scan_too_long", Cause.DATA, "Reading a table in the background took too long.", *_TOO_SLOW
     UNKNOWN_DATASET = "unknown_dataset", Cause.CALL, "The dataset's handle is wrong, or has expired.", *_STALE
     UNUSABLE_VALUE = "unusable_value", Cause.DATA, "A value is not of its column's type, or has too many digits.", \
         "A record holds a value that cannot be worked with exactly.", "Ask which value it is, and have the record corrected."
 
     # Metrics
-    UNKNOWN_METRIC = "unknown_metric", Cause.CALL, "The model has no metric of this name.", \
+    UNKNOWN_METRIC = "unknown_metric", Cause.CALL, "No metric has this name.", \
         "No figure of that name is defined.", "Ask which figures are defined."
-    NO_PATH = "no_path", Cause.CALL, "A metric's dataset does not reach a field, or lacks the kind of time.", \
+    NO_PATH = "no_path", Cause.CALL, "The metric cannot be grouped or filtered by this field, or by dates or periods as asked.", \
         "This figure cannot be split or filtered in that way.", "Ask what it can be split by."
-    AMBIGUOUS_PATH = "ambiguous_path", Cause.CALL, "Several relationships lead to a field.", \
+    AMBIGUOUS_PATH = "ambiguous_path", Cause.CALL, "The metric is related to this field in more than one way.", \
         "There is more than one way to split or filter this figure like that.", "Ask for the choices, and say which you mean."
     KEY_REPEATS = "key_repeats", Cause.DATA, "Several rows have the same key, so amounts would be counted twice.", \
         "A code that should be unique appears twice, so amounts would be counted twice.", "Show your administrator the details."
 
     # The books
-    UNKNOWN_DOCUMENT_TYPE = "unknown_document_type", Cause.DATA, "An aging meets a type of document whose sign the model does not give.", \
+    UNKNOWN_DOCUMENT_TYPE = "unknown_document_type", Cause.DATA, "askgate does not know whether a type of document raises or lowers the balance, so it gives no aging.", \
         "The books hold a kind of document that askgate does not know how to count.", "Ask the administrator to declare its sign."
 
     # Inquiries
@@ -130,10 +130,10 @@ class Code(StrEnum):
     NOT_PARAMETERIZED = "not_parameterized", Cause.CALL, "The call gave parameters to an inquiry that has none.", *_MISASKED
     PARAMETERIZED_INQUIRY_FAILED = "parameterized_inquiry_failed", Cause.CALL, "Acumatica rejected a call with parameters.", *_NEEDS_VALUES
     PARAMETERIZED_NOT_SUPPORTED = "parameterized_not_supported", Cause.ACCESS, "Inquiries with parameters are turned off.", *_SET_UP
-    PARAMETERS_UNREADABLE = "parameters_unreadable", Cause.ACCESS, "`$metadata` does not say which parameters the inquiry has.", *_SET_UP
-    METADATA_MISMATCH = "metadata_mismatch", Cause.ACCESS, "The inquiry is tagged, but `$metadata` lacks it or its columns.", *_SET_UP
-    METADATA_UNAVAILABLE = "metadata_unavailable", Cause.UPSTREAM, "`$metadata` could not be read.", *_NO_REPLY
-    REGISTRY_UNAVAILABLE = "registry_unavailable", Cause.UPSTREAM, "The feeds that say what is exposed could not be read.", *_NO_REPLY
+    PARAMETERS_UNREADABLE = "parameters_unreadable", Cause.ACCESS, "Acumatica does not say which parameters the inquiry has.", *_SET_UP
+    METADATA_MISMATCH = "metadata_mismatch", Cause.ACCESS, "The inquiry is marked for askgate, but Acumatica does not publish it or its columns.", *_SET_UP
+    METADATA_UNAVAILABLE = "metadata_unavailable", Cause.UPSTREAM, "Acumatica's description of its data (`$metadata`) could not be read.", *_NO_REPLY
+    REGISTRY_UNAVAILABLE = "registry_unavailable", Cause.UPSTREAM, "The list of inquiries that are open to askgate could not be read.", *_NO_REPLY
 
     # Entities
     UNLISTABLE_FIELDS = "unlistable_fields", Cause.CALL, "Acumatica cannot give these fields or lines in a list.", *_MISASKED
@@ -160,13 +160,13 @@ class Code(StrEnum):
     EXPORT_FAILED = "export_failed", Cause.DATA, "Dataverse could not export the solution.", \
         "The solution could not be exported.", "Ask for the reason, and try again."
     INVALID_DOCUMENT = "invalid_document", Cause.CALL, "The YAML has errors, and nothing was written.", *_MISASKED
-    UNKNOWN_PUBLISHER = "unknown_publisher", Cause.CALL, "No publisher has this prefix.", *_REJECTED
+    UNKNOWN_PUBLISHER = "unknown_publisher", Cause.CALL, "No solution publisher in Dataverse has this prefix.", *_REJECTED
     SCHEMA_REJECTED = "schema_rejected", Cause.CALL, "The schema's plan has rejections, and nothing was written.", *_REJECTED
     SCHEMA_INCOMPLETE = "schema_incomplete", Cause.DATA, "Only some changes to the schema were made, and they stay.", *_PARTLY_DONE
-    AMBIGUOUS_NAME = "ambiguous_name", Cause.CALL, "Several processes have this name.", *_SEVERAL_FIT
-    UNSUPPORTED_PROCESS = "unsupported_process", Cause.CALL, "The process is of a kind that has no YAML form.", *_UNSUPPORTED
-    NO_YAML_FORM = "no_yaml_form", Cause.DATA, "The schema or process has a part that YAML cannot hold.", *_UNSUPPORTED
-    APPLY_INCOMPLETE = "apply_incomplete", Cause.DATA, "A process was written in part, and could not be put back.", *_PARTLY_DONE
+    AMBIGUOUS_NAME = "ambiguous_name", Cause.CALL, "Several workflows or other Dataverse processes have this name.", *_SEVERAL_FIT
+    UNSUPPORTED_PROCESS = "unsupported_process", Cause.CALL, "The Dataverse process is of a kind that has no YAML form.", *_UNSUPPORTED
+    NO_YAML_FORM = "no_yaml_form", Cause.DATA, "The schema or workflow has a part that YAML cannot hold.", *_UNSUPPORTED
+    APPLY_INCOMPLETE = "apply_incomplete", Cause.DATA, "A workflow was written in part, and its old version could not be restored.", *_PARTLY_DONE
     SIGNED_OUT = "signed_out", Cause.DATA, "The sign-in ended in the middle of a change.", *_PARTLY_DONE
 
 

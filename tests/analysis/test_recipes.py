@@ -6,6 +6,7 @@ from datetime import date
 from decimal import ROUND_HALF_UP, Decimal
 from zoneinfo import ZoneInfo
 
+from askgate_sandbox.history.chart import WAREHOUSE_OF
 from tests.support.acumatica import ANALYZE
 from tests.support.files import PROJECT
 
@@ -61,7 +62,7 @@ def lapsed(orders):
 
 
 def overdue(documents):
-    late = [row for row in documents if row["DaysOverdue"] > 60]
+    late = [row for row in documents if row["DaysOverdue"] > 60 and row["Type"] == "Invoice"]
     return summed(late, lambda row: row["Currency"], "Balance")
 
 
@@ -110,7 +111,8 @@ def dso(documents, lines):
 
 
 def days_of_stock(stock, lines):
-    sold = dict(summed(in_90_days(lines), lambda row: row["InventoryID"], "Quantity"))
+    shipped = [row for row in in_90_days(lines) if WAREHOUSE_OF[row["Branch"]] == "WHOLESALE"]
+    sold = dict(summed(shipped, lambda row: row["InventoryID"], "Quantity"))
     here = [row for row in stock if row["Warehouse"] == "WHOLESALE"]
     held = summed(here, lambda row: row["InventoryID"], "QtyOnHand")
     return [[item, days_of(quantity, sold.get(item))] for item, quantity in held]

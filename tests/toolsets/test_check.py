@@ -5,10 +5,12 @@ import re
 
 import pytest
 import typer
+from starlette.responses import JSONResponse
 from typer.testing import CliRunner
 
 from askgate_cli.check import check
 from askgate_sandbox.stack9 import TOOLSETS_DIR
+from askgate_sandbox.wire import Wire
 from tests.support.files import PROJECT
 from tests.toolsets.files import (
     OPEN_TO_SUPPORT,
@@ -206,15 +208,42 @@ def test_files_saved_on_windows_load_alike(tmp_path, encoding):
     )
 
 
+def manual():
+    return (PROJECT / "docs" / "toolsets.md").read_text(encoding="utf-8")
+
+
+def files_of_the_manual():
+    """A file that is shown again gains the further keys."""
+    files = {}
+    for name, text in re.findall(
+        r"`toolsets/([\w/]+\.json)`[^`]*?\n\n```json\n(.*?)```", manual(), re.DOTALL
+    ):
+        files[name] = files.get(name, {}) | json.loads(text)
+    return files
+
+
+def test_the_manuals_query_of_another_api_gives_a_working_tool(crm, host):
+    host("rest").app = shop = Wire(JSONResponse([{"name": "Acme"}]))
+    files = files_of_the_manual()
+    files["connectors/shop.json"]["configuration"]["baseUrl"] = host("rest").url
+    examples = map(json.loads, re.findall(r"```json\n(.*?)```", manual(), re.DOTALL))
+    (files["queries/customers.json"],) = (e for e in examples if e.get("connector") == "shop")
+    container = crm.start(files, CONNECTOR_VALUES='{"SHOP_TOKEN": "abc123"}', STACK9_URL="")
+
+    answer = crm.client(container, "bob", "/api/mcp/support").call("find_customers", state="NSW")
+
+    (sent,) = shop.requests
+    assert answer["data"] == [{"name": "Acme"}]
+    assert (sent.target, sent.headers["authorization"]) == ("/customers?state=NSW", "Bearer abc123")
+
+
 def test_the_manuals_files_give_working_tools(crm, tmp_path):
-    page = (PROJECT / "docs" / "toolsets.md").read_text(encoding="utf-8")
-    shown = re.findall(r"`toolsets/([\w/]+\.json)`[^`]*?\n\n```json\n(.*?)```", page, re.DOTALL)
-    files = {name: json.loads(text) for name, text in shown}
+    files = files_of_the_manual()
 
     status, lines = run(write(tmp_path / "manual", files))
 
     assert (status, [line for line in lines if line.startswith("note")]) == (0, [])
-    assert all(line in page for line in lines)
+    assert all(line in manual() for line in lines)
     bob = crm.client(crm.start(files), "bob", "/api/mcp/support")
     assert [row["id"] for row in bob.call("find_customers", name="acme", state="NSW")["data"]] == [
         42

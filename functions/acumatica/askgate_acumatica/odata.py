@@ -99,8 +99,9 @@ def complaint(reply: Reply) -> tuple[str, str]:
         match body := reply.json():
             case (
                 {"exceptionMessage": str(text)}
-                | {"error": {"message": str(text)} | str(text)}
+                | {"error": {"message": str(text)}}
                 | {"message": str(text)}
+                | {"error": str(text)}
             ):
                 return mask_text(text)[:_MAX_MESSAGE_CHARS], str(body.get("exceptionType", ""))
     return "", ""

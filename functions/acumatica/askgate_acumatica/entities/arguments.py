@@ -81,7 +81,9 @@ class SaveArguments(Arguments):
     """The arguments of saving a record."""
 
     entity_name: EntityName
-    mode: Annotated[Literal["create", "update"], Choice] = Field(description="Neither does both.")
+    mode: Annotated[Literal["create", "update"], Choice] = Field(
+        description="update never creates."
+    )
     payload: Annotated[str, _ArrayAsText] = Field(
         max_length=200_000,
         description='JSON with the keys, such as {"CustomerID":"C1","Status":"Credit Hold"}, or '
@@ -90,7 +92,7 @@ class SaveArguments(Arguments):
     )
     dataset: str | None = Field(
         default=None,
-        description='Applies payload to each row, by its key columns. {"column":"x"} is a value.',
+        description='Applies payload to each row, by its keys. {"column":"x"} gives the row\'s x.',
     )
     confirmation: Confirmation = None
 

@@ -22,7 +22,7 @@ class AnalyzeArguments(Arguments):
     """The arguments of a question in SQL."""
 
     sql: sql_tool.Sql = Field(
-        description="One DuckDB SELECT. Its tables are up to 8 inquiries by name, such as: SELECT "
+        description="One DuckDB SELECT over up to 16 inquiries by name, such as: SELECT "
         'c.Name, sum(o.Amount) FROM "SO-Orders" o JOIN "Customers" c USING (CustomerID) GROUP BY 1',
     )
     inquiry_name: str | None = Field(

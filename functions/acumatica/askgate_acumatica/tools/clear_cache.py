@@ -17,7 +17,7 @@ _TARGET = re.compile(r"gi|schemas|(gi_)?schema:.+", re.IGNORECASE)
 class ClearArguments(Arguments):
     """The arguments of clearing the cache."""
 
-    target: str = Field(default="gi", max_length=250, description="May be left out.")
+    target: str = Field(default="gi", max_length=250, description="Leave this out.")
 
 
 async def clear_cache(context: AcumaticaContext, arguments: ClearArguments) -> Result:

@@ -119,7 +119,7 @@ def _entry(title: str, listing: Listing, declaration: Declaration) -> dict[str, 
 
 LIST_INQUIRIES = Tool(
     name="acumatica_list_generic_inquiries",
-    description="List the Acumatica Generic Inquiries (saved queries) that may be used, with what "
+    description="List the Acumatica Generic Inquiries that may be used, with what "
     "each is for and its parameters, today's date and the company's notes. Start here.",
     hints=READ_ONLY,
     arguments=ListArguments,

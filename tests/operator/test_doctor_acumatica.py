@@ -137,6 +137,7 @@ def test_an_unreadable_list_of_inquiries_fails_and_the_gate_is_not_guessed(exami
     assert "Import MCPGIs.xml" in diagnosis.failure("MCPGIs")
     assert list(diagnosis.at("warn")) == ["MCPGIFields", "MCPGIParams"]
     assert "Gate" in diagnosis.at("skip")
+    assert "MCPGIs" in examine(ACUMATICA_ENTITIES="Customer").at("warn")
 
 
 def test_older_feeds_are_a_warning_that_says_what_is_lost(examine, erp):

@@ -50,7 +50,7 @@ def _steps(config: SamConfig, cloud: Cloud, stack: DeployedStack) -> Iterator[st
 
 def _first_use(family: Family, url: str) -> Iterator[str]:
     if family is ACUMATICA:
-        yield "If Acumatica has no feeds or tagged inquiries yet, follow docs/acumatica.md."
+        yield "Nobody can sign in until Acumatica has the canary inquiry. See docs/acumatica.md."
     if family is QUERIES:
         yield "If toolsets/ has no toolset yet, follow docs/toolsets.md."
         url += "TOOLSET"

@@ -1,5 +1,7 @@
 """The feeds, the gate and each exposed inquiry, judged by the function's own rules."""
 
+import os
+
 from askgate.advice import AdministratorTask
 from askgate.errors import UpstreamFailure
 from askgate_acumatica.inquiries.gate import Gate
@@ -25,6 +27,7 @@ _WITHOUT_COLUMN = {
     "SelectTop": "Answers do not say when Select Top limits an inquiry.",
     "GroupBy": "The aggregates of grouped inquiries are not all flagged.",
 }
+_NEED_NO_FEED = ("ACUMATICA_BOOKS", "ACUMATICA_ENTITIES")
 _MOST_NAMED = 10
 
 
@@ -51,7 +54,10 @@ async def _rows(
         rows = await session.feed(feed)
     except feeds.FeedUnreadable as unreadable:
         rights = "Give the role of askgate's users View Only rights on its screen."
-        note = report.fail if feed is feeds.INQUIRIES else report.warn
+        # The books and the records need no feed, so a stack that offers them may do without.
+        offers_more = any(os.environ.get(name, "").strip() for name in _NEED_NO_FEED)
+        is_needed = feed is feeds.INQUIRIES and (unreadable.denied or not offers_more)
+        note = report.fail if is_needed else report.warn
         problem = f"{unreadable} Without it, {_WITHOUT[feed]}."
         fix = rights if unreadable.denied else _import_fix(feed)
         note(check, problem, fix, feed=feed.name, cause="denied" if unreadable.denied else "absent")

@@ -62,12 +62,18 @@ def _at_default_memory(deployment, sizes):
     return [
         compared(f"A follow-up on {small:,} kept rows, against the first", follow_up, first, 0.1),
         compared(f"A scan of {large:,} rows, against {small:,}", [seconds], [median(first)], 12),
-        limited("Rows sent twice in it, for each thousand", (sent - large) * 1000 / large, 1),
+        limited(
+            "Rows of that scan that were sent twice, per thousand", (sent - large) * 1000 / large, 1
+        ),
         limited("Calls for a follow-up on them", calls, 1),
         limited("That follow-up's time", later_seconds * 1000, 25_000, "ms"),
         limited(f"Peak memory of a function, for {large:,} rows", max(memory), 3008, "MB"),
         limited(f"The same for {small:,} rows", max(small_memory), 3008, "MB"),
-        limited("Requests before a table is too large", len(deployment.upstream.targets), 2),
+        limited(
+            "Requests made before an oversized table is refused",
+            len(deployment.upstream.targets),
+            2,
+        ),
     ]
 
 
@@ -90,7 +96,7 @@ def _at_512_megabytes(deployment, sizes):
             assert answer["results"][0]["total"] == ledger.total(100_000)
     return [
         limited(f"At 512 MB, a dataset of {sizes['Million']:,} rows", max(of_dataset), 512, "MB"),
-        limited("At 512 MB, 400 MB of notes after short ones", max(of_notes), 512, "MB"),
+        limited("At 512 MB, short notes and then 400 MB of long ones", max(of_notes), 512, "MB"),
     ], made["dataset"]
 
 

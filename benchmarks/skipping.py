@@ -20,7 +20,7 @@ def measure(rig):
     small, large = (_skipped(rows, by_keys=True) for rows in (ROWS, 10 * ROWS))
     plain = _skipped(10 * ROWS, by_keys=False)
     return [
-        _figure("Rows skipped in a ledger of ten million, against `$skip` alone", large, plain),
+        _figure("Sum of `$skip` in a ledger of ten million, against no key filters", large, plain),
         _figure("The same, against a ledger of one million", large, small, MOST_GROWTH),
     ]
 

@@ -77,7 +77,7 @@ def context_for(stack, function, settings_type, system_type, token, **settings):
 
 
 class Inquiries(System):
-    can = frozenset({"ties", "no keys", "change", "cap", "ignore", "drift", "deny"})
+    can = frozenset({"ties", "long pages", "no keys", "change", "cap", "ignore", "drift", "deny"})
 
     def __init__(self, request):
         super().__init__(request)
@@ -126,6 +126,8 @@ class Inquiries(System):
 
 class InquiriesWithLinks(Inquiries):
     """On 2025 R2, from a server that cuts its own pages."""
+
+    can = Inquiries.can - {"long pages"}
 
     def __init__(self, request):
         super().__init__(request)

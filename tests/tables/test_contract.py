@@ -205,6 +205,7 @@ def test_a_table_whose_first_rows_go_while_others_come_is_read(reader):
 
 def test_a_table_in_use_may_end_in_more_ties_than_a_usual_page(reader):
     reader.needs("ties")
+    reader.needs("long pages")
     last = [{"Id": 900, "Name": f"N{n}", "Salary": 1} for n in range(260)]
     source = reader.open(rows := [*staff(110), *last])
     first = reader.read(source, None, 100)

@@ -21,7 +21,7 @@ from tests.support.files import assert_snapshot
 COUNT = "SELECT count(*) FROM inquiry"
 
 
-def test_the_tool_is_listed_briefly(ana):
+def test_the_tool_is_listed_briefly_and_matches_its_snapshot(ana):
     (listed,) = [entry for entry in ana.tools() if entry["name"] == ANALYZE]
     assert len(json.dumps(listed, separators=(",", ":"))) <= 2700
     assert_snapshot("acumatica_analyze_inquiry", listed)

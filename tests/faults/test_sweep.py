@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.faults.injection import EVERY_TRY, Case
+from tests.faults.injection import DYNAMODB, EVERY_TRY, FIRST_TRIES, OUTAGE, Case
 from tests.faults.scenarios import SCENARIOS
 from tests.faults.sweep import Sweep
 
@@ -55,6 +55,14 @@ def test_a_question_on_many_tables_gives_up_on_a_hung_system_while_its_sign_in_l
     ]
 
     assert cases
+    assert sweep.failures(cases) == []
+
+
+@pytest.mark.parametrize("scenario", named("acumatica background scan"), ids=["background"])
+def test_waits_for_dynamodb_late_in_a_call_do_not_add_up_past_its_deadline(sweep):
+    steps = [step for step in sweep.steps if step.service == DYNAMODB][:8]
+    cases = [Case(step, "timeout", span) for step in steps for span in (OUTAGE, FIRST_TRIES)]
+
     assert sweep.failures(cases) == []
 
 

@@ -13,12 +13,15 @@ from starlette.types import Receive, Scope, Send
 
 from askgate.deadline import Deadline
 from askgate.settings import LOOPBACK_HOSTS, Settings
+from askgate.state import aws
 from askgate.telemetry import metrics, tracing
 from askgate.telemetry.logs import log_fault, new_trace_id
 
 MAX_BODY_BYTES = 2 * 1024 * 1024
 # Later than every limit inside a call, whose refusals say more.
 _GRACE_SECONDS = 1.5
+# A call that ran out of time still has to save its work and release what it holds.
+_TIDYING_SECONDS = 1.0
 
 LambdaHandler = Callable[[dict[str, Any], Any], dict[str, Any]]
 
@@ -90,6 +93,7 @@ async def _guarded(
         return http_error(421, "wrong_host", f"This server answers at {request.origin} only.")
     if len(await request.http.body()) > MAX_BODY_BYTES:
         return http_error(413, "request_too_large", "A request may have 2 MB at most.")
+    aws.cutoff.set(Deadline.after(request.deadline.remaining + _TIDYING_SECONDS))
     try:
         async with asyncio.timeout(request.deadline.remaining + _GRACE_SECONDS):
             return await respond(request)

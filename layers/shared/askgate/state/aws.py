@@ -1,7 +1,8 @@
-"""AWS clients, made on first use, that give up long before a call's deadline."""
+"""AWS clients, made on first use, that give up quickly and never outlast a request."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from typing import TYPE_CHECKING, Any, cast
 
@@ -12,6 +13,7 @@ from botocore.exceptions import BotoCoreError, ClientError, HTTPClientError
 from botocore.parsers import ResponseParserError
 
 from askgate import clock
+from askgate.deadline import Deadline
 from askgate.errors import StateUnavailable
 from askgate.telemetry import metrics
 from askgate.telemetry.logs import logger
@@ -31,6 +33,15 @@ _QUICK = Config(
     parameter_validation=False,
 )
 _secrets: dict[str, tuple[str, float]] = {}
+
+# When all waiting for AWS must end. Several short waits in a row could outlast the function.
+cutoff: ContextVar[Deadline | None] = ContextVar("cutoff", default=None)
+
+
+class _OutOfTime(BotoCoreError):
+    """botocore does not try again after this."""
+
+    fmt = "no time was left for the request"
 
 
 @cache
@@ -52,12 +63,22 @@ def _secrets_manager() -> Any:
 
 def new_client(service: str, config: Config) -> Any:
     """From botocore itself: boto3 would also load its resources and S3's transfer manager."""
-    return _session().create_client(service, config=config)
+    client = _session().create_client(service, config=config)
+    client.meta.events.register("before-send", _fit_before_cutoff)
+    return client
 
 
 @cache
 def _session() -> botocore.session.Session:
     return botocore.session.get_session()
+
+
+def _fit_before_cutoff(request: Any, **_: Any) -> None:
+    if (end := cutoff.get()) is None:
+        return
+    if not (seconds := end.remaining):
+        raise _OutOfTime
+    request.context["read_timeout"] = min(seconds, request.context["client_config"].read_timeout)
 
 
 def _with_reply_check(client: Any) -> Any:

@@ -40,7 +40,8 @@ format: install ## Format the code
 	$(BIN)/ruff format
 
 snapshots: install ## Rewrite the snapshots of tool schemas
-	UPDATE_SNAPSHOTS=1 $(BIN)/pytest -k snapshot
+	UPDATE_SNAPSHOTS=1 $(BIN)/pytest \
+	  $$(grep -rlE 'assert_snapshot|UPDATE_SNAPSHOTS' --include 'test_*.py' tests)
 
 # W1028 is about conditions that SAM itself repeats around each route.
 validate: $(SAM) ## Check template.yaml, without AWS

@@ -1,7 +1,7 @@
 """Ten million rows by way of the worker, a table past the limit, and the smallest function."""
 
 import json
-from statistics import median
+from statistics import mean
 
 from askgate_sql.scans.reader import MAX_ROWS
 from benchmarks import ledger
@@ -17,7 +17,7 @@ EVERY_COLUMN = (
     "max(Memo) FROM inquiry"
 )
 FOLLOW_UP = "SELECT CustomerID, sum(Amount) AS total FROM inquiry GROUP BY 1"
-FOLLOW_UP_ROUNDS = 5
+FOLLOW_UP_ROUNDS, LARGE_ROUNDS = 5, 3
 
 
 def measure(rig):
@@ -52,16 +52,21 @@ def _at_default_memory(deployment, sizes):
                 lambda: ask("Million", EVERY_COLUMN, reused=False)[0],
                 lambda: ask("Million", FOLLOW_UP, reused=True)[0],
             )
-        deployment.upstream.rows_sent = 0
         with watching_memory(askgate, worker) as memory:
-            seconds, _ = ask("Ten Million", EVERY_COLUMN, reused=False)
+            of_small, of_large = [], []
+            for _ in range(LARGE_ROUNDS):
+                # The machine's speed changes within seconds, so one short scan is a poor baseline.
+                scans = (ask("Million", EVERY_COLUMN, reused=False) for _ in range(5))
+                of_small.append(mean(seconds for seconds, _ in scans))
+                deployment.upstream.rows_sent = 0
+                of_large.append(ask("Ten Million", EVERY_COLUMN, reused=False)[0])
             sent = deployment.upstream.rows_sent
             later_seconds, calls = ask("Ten Million", FOLLOW_UP, reused=True)
         deployment.upstream.targets.clear()
         assert _refusal(deployment, askgate, inquiryName="Too Many") == "too_many_rows"
     return [
         compared(f"A follow-up on {small:,} kept rows, against the first", follow_up, first, 0.1),
-        compared(f"A scan of {large:,} rows, against {small:,}", [seconds], [median(first)], 12),
+        compared(f"A scan of {large:,} rows, against {small:,}", of_large, of_small, 12),
         limited(
             "Rows of that scan that were sent twice, per thousand", (sent - large) * 1000 / large, 1
         ),

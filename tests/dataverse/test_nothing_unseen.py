@@ -249,3 +249,18 @@ def test_no_security_role_is_granted(dataverse):
         assert ana.refusal(tool, **arguments)["error"] == "access_denied"
     assert not dataverse.writes()
     assert ana.call("link_records", **link("team", viewers, "teammembership", guest))["linked"]
+
+
+@pytest.mark.parametrize("arrays", [1, 2])
+def test_no_security_role_is_granted_from_inside_nested_arrays(dataverse, arrays):
+    role = next(iter(dataverse.org.tables["role"].rows))
+    teams = {"name": "Mine", "TeamRoles_association@odata.bind": [f"/roles({role})"]}
+    for _ in range(arrays):
+        teams = [teams]
+    data = {"name": "Outer", "related_teams": teams}
+
+    refusal = dataverse.admin.refusal("create_record", table="team", data=data)
+
+    assert refusal["error"] == "access_denied"
+    assert "would grant a security role" in refusal["problem"]
+    assert not dataverse.writes()

@@ -297,6 +297,7 @@ def test_sql_warns_that_the_entity_invoice_does_not_name_its_currency(ana):
     assert warnings(answer) == ["currency_unknown"]
 
 
+@small_company
 def test_in_sql_a_lines_reference_is_never_taken_for_its_records(ana, erp):
     invoices = erp.entities["Invoice"]
     paid = {"ReferenceNbr": Field(), "AmountPaid": Field("Decimal")}
@@ -313,6 +314,18 @@ def test_in_sql_a_lines_reference_is_never_taken_for_its_records(ana, erp):
 
     assert "Applications/ReferenceNbr" in str(refusal)
     assert sql(ana, text, **tables)["results"] == [{"r": "PAY1"}]
+
+
+def test_records_without_lines_are_read_in_full_pages(client, erp, wire, clock):
+    clock.hold()
+    details = {"Members": Entity("Member", {"Name": Field()})}
+    teams = erp.entities.add(Entity("Team", {"Nbr": Field("Int")}, keys=("Nbr",), details=details))
+    teams.insert(*({"Nbr": n} for n in range(1, 600)), {"Nbr": 600, "Members": [{"Name": "Al"}]})
+
+    answer = sql(client(ACUMATICA_ENTITY_KEYS="Team=Nbr"), "SELECT Name FROM m", m="Team/Members")
+
+    assert answer["results"] == [{"Name": "Al"}]
+    assert len(wire.seen("/Team?")) <= 6
 
 
 def test_a_time_stamp_that_is_declared_as_text_sorts_by_time(ana, erp):

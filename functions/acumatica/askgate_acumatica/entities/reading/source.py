@@ -257,9 +257,9 @@ class EntitySource:
         assert self.layout.detail is not None
         path = self.layout.detail.path
         lines = [lines_at(record, path) for record in records]
+        at = structs.replace(at, lines_per_record=sum(map(len, lines)) / max(len(lines), 1))
         if any(lines):
-            average = sum(map(len, lines)) / len(lines)
-            at = structs.replace(at, lines_per_record=average, has_had_lines=True)
+            at = structs.replace(at, has_had_lines=True)
         elif at.has_had_lines:
             pass  # Lists do give this detail, so these records have no lines.
         elif ends and len(records) <= MOST_READ_SINGLY and not at.passed_over:

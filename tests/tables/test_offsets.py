@@ -267,6 +267,19 @@ def test_rows_that_slide_are_noticed_without_an_order_wherever_they_begin(start,
     assert raised.value.code == "rows_changed"
 
 
+@pytest.mark.parametrize(("drift", "limit", "cap"), [(20, 20, 50), (100, 100, None)])
+def test_rows_that_slide_full_circle_by_the_end_of_the_read_are_noticed(drift, limit, cap):
+    rows = deque(Server(keys(200)).rows)
+
+    async def unsorted(skip, top, count, deadline):
+        rows.rotate(drift)
+        return Fetched(list(rows)[skip : skip + top][:cap])
+
+    with pytest.raises(Refusal) as raised:
+        read_all(unsorted, limit, is_by_keys=True)
+    assert raised.value.code == "rows_changed"
+
+
 def test_a_table_that_is_sorted_newest_first_may_gain_many_rows():
     rows = Server(keys(1000)).rows[::-1]
 

@@ -151,6 +151,8 @@ class WarningCode(StrEnum):
         "The system did not apply a condition properly, so records may be missing too.", "Ask again with a simpler condition, and compare."
     ORDER_IGNORED = "order_ignored", "The system did not sort the rows as asked.", \
         "The rows are not in the order that you asked for.", "Ask for a ranking over all the records."
+    UNSTABLE_PAGES = "unstable_pages", "The rows have no complete order, so pages can skip or repeat some.", \
+        "Some rows may be missing or repeated between pages.", "Ask for all the rows in a file, or ask again when nobody is changing them."
     LIMIT_REACHED = "limit_reached", "A limit cut the list, so there may be more.", \
         "A limit cut the list short.", "Ask a narrower question.", _TOO_LOW
     TOTAL_UNKNOWN = "total_unknown", "The number of matching rows is not known, so there may be more.", \
@@ -183,8 +185,6 @@ class WarningCode(StrEnum):
         "A stored total is used, which may be out of date.", "Ask to add up the records behind it."
     SEVERAL_CHOICES = "several_choices", "A column holds several choices as one text.", \
         "A record with several choices is counted under their combination, not under each.", "Ask to count each choice separately."
-    UNSTABLE_PAGES = "unstable_pages", "The rows have no complete order, so pages can skip or repeat some.", \
-        "Some rows may be missing or repeated between pages.", "Ask for all the rows in a file."
     FRACTION_LOST = "fraction_lost", "Dataverse cut the fraction off an average of integers.", \
         "The average has lost its decimals.", "Ask for the exact average."
 

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from askgate.caveats import Caveat, WarningCode
 from askgate.masking import REDACTED
-from askgate.tables.batches import filter_ignored
+from askgate.tables.batches import ROWS_MAY_HAVE_MOVED, filter_ignored
 from askgate_sql.answer import Source
 from askgate_sql.engine.messages import Needs
 from askgate_sql.named_tables import NamedTable
@@ -57,6 +57,8 @@ class ReadTables:
         # A pushed condition is applied in the SQL anyway, so only the caller's own filter matters.
         if snapshot.tally.left_out and table.filter:
             yield filter_ignored(snapshot.tally.left_out)
+        if snapshot.tally.may_have_moved:
+            yield ROWS_MAY_HAVE_MOVED
         yield from (_redacted(column) for column in read if column in snapshot.tally.redacted)
         # A dataset is of another time on purpose.
         latest = max(each.asked_at or 0 for each in self.snapshots.values())

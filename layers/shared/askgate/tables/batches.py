@@ -29,6 +29,14 @@ _NUMBER = re.compile(r"\s*-?\d+(\.\d+)?([eE][+-]?\d{1,2})?\s*", re.ASCII)
 _TEXTS = (Kind.STRING, Kind.UNKNOWN)
 _ROWS_AT_ONCE = 256
 
+ROWS_MAY_HAVE_MOVED = Caveat(
+    WarningCode.UNSTABLE_PAGES,
+    "Records shifted while they were being read. Probably others were added or removed, but the "
+    "system cannot be asked for a fixed order, so some may have been missed or repeated.",
+    "Ask again from the start. If it recurs, filter out the records that are still changing, such "
+    "as today's.",
+)
+
 
 def to_batch(
     span: Span, schema: Schema, names: Sequence[str], condition: Condition | None

@@ -14,7 +14,7 @@ from askgate.errors import Refusal
 from askgate.paging import Continuation, Page
 from askgate.state.crypto import digest
 from askgate.state.rate_limit import RateLimited
-from askgate.tables.batches import filter_ignored
+from askgate.tables.batches import ROWS_MAY_HAVE_MOVED, filter_ignored
 from askgate.tables.offsets import TRUSTED_PAGE
 from askgate.tables.source import Batch, TableSource
 from askgate.upstream import UpstreamTimeout
@@ -66,6 +66,7 @@ class Listing:
         has_more = found.next is not None or found.row_count > len(rows)
         count_holds = self.start.count_holds and not found.left_out
         is_empty = not (rows or has_more or self.start.after)
+        warnings = [*warnings, ROWS_MAY_HAVE_MOVED] if found.may_have_moved else warnings
         facts |= {
             "warnings": [*warnings, *([filter_ignored(found.left_out)] if found.left_out else [])],
             "recordsBefore": before,
@@ -172,4 +173,5 @@ def _joined(batches: Sequence[Batch]) -> Batch:
         {name for batch in batches for name in batch.redacted},
         sum(batch.left_out for batch in batches),
         position_after,
+        may_have_moved=last.may_have_moved,
     )

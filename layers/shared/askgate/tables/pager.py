@@ -5,7 +5,7 @@ last run of ties is held back until a later row closes it. Each page begins a fe
 its landmarks show where the unread rows now begin. Where keys allow, a bookmark replaces $skip.
 
 A server that keeps no steady order looks like a table in use. So a read that saw a shift ends only
-after one more request, which shows that the rows are sorted.
+after a request or two more, which test whether the rows are sorted.
 """
 
 from collections.abc import Sequence
@@ -245,16 +245,24 @@ class Pager:
             if not end.are_in_order(order, rows[::-1]):
                 raise rows_changed()
         elif at.arrivals:
-            # Rows that now stand before the first ones are new only if their keys belong there.
-            top = _SEARCHING_PAGE + at.arrivals
-            rows = (await self.requests.page(facts, 0, top, False, deadline)).rows
-            places = (n for n, row in enumerate(rows) if order.mark(row) in at.first_marks)
-            # First rows that are not within twice the arrivals have gone, and were not pushed on.
-            first = next(places, 2 * at.arrivals)
-            # Rows that slid in from the end may fit before the first, but not before the last one.
-            ends = [*rows[: first + _FIRST_MARKS], *last_rows[-1:]]
-            if first and not (first < len(rows) and last_rows and order.is_sorted(ends)):
-                raise rows_changed()
+            # Rows that keep sliding may have come full circle for one request, but not for two.
+            for _ in range(2):
+                await self._require_steady_start(at, last_rows, deadline)
+
+    async def _require_steady_start(
+        self, at: _PagerPosition, last_rows: Sequence[Row], deadline: Deadline
+    ) -> None:
+        """Rows that now stand before the first ones are new only if their keys belong there."""
+        order, facts = self.order, ServerFacts(ceiling=at.ceiling)
+        top = _SEARCHING_PAGE + at.arrivals
+        rows = (await self.requests.page(facts, 0, top, False, deadline)).rows
+        places = (n for n, row in enumerate(rows) if order.mark(row) in at.first_marks)
+        # First rows that are not within twice the arrivals have gone, and were not pushed on.
+        first = next(places, 2 * at.arrivals)
+        # Rows that slid in from the end may fit before the first, but not before the last one.
+        ends = [*rows[: first + _FIRST_MARKS], *last_rows[-1:]]
+        if first and not (first < len(rows) and last_rows and order.is_sorted(ends)):
+            raise rows_changed()
 
     def _position(self, at: _PagerPosition, rows: Sequence[Row], index: int) -> _PagerPosition:
         """Just before `rows[index]`."""

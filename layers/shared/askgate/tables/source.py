@@ -24,7 +24,8 @@ class Batch:
     `position_after` gives the position after so many rows, where the source can resume at any row.
     `keys_of` gives one row's values of `Schema.filterable_keys`, whichever columns were asked for.
     `changed` says that rows were seen to come or go since the read began. Each row that lasted is
-    still read once, and False does not prove that nothing changed.
+    still read once, and False does not prove that nothing changed. The exception is a system that
+    takes no order, where rows that seem to come or go `may_have_moved` instead.
     """
 
     columns: Mapping[str, list[Any]]
@@ -37,6 +38,7 @@ class Batch:
     changed: bool = False
     passed_over: int = 0
     keys_of: Callable[[int], Sequence[Any]] | None = None
+    may_have_moved: bool = False
 
 
 class TableSource(Protocol):
@@ -83,8 +85,9 @@ class TableSource(Protocol):
     ) -> Batch:
         """The next rows, from the start or after an earlier `Batch.next`.
 
-        A row that lasts throughout the read comes exactly once, and no row comes twice. `limit` is
-        a target: rows that came together, such as ties or a record's lines, are never parted.
+        A row that lasts throughout the read comes exactly once, and no row comes twice, unless a
+        batch says that rows `may_have_moved`. `limit` is a target: rows that came together, such as
+        ties or a record's lines, are never parted.
 
         A position may be used again, later and in another process, with the same `columns`. It is
         short, and whoever hands it to a caller must seal it. No column may be a masked one.

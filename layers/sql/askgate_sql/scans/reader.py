@@ -144,6 +144,7 @@ class ScanReader:
         tally.left_out += batch.left_out
         tally.redacted.update(batch.redacted)
         tally.changed |= batch.changed
+        tally.may_have_moved |= batch.may_have_moved
         tally.size_bytes += size_bytes
         tally.seconds += seconds
         if sent := batch.row_count + batch.left_out:

@@ -26,6 +26,7 @@ class Tally(msgspec.Struct):
     left_out: int = 0
     redacted: set[str] = set()
     changed: bool = False
+    may_have_moved: bool = False
     size_bytes: int = 0
     seconds: float = 0
 

@@ -225,7 +225,7 @@ class EntitySource:
         span = Span(given, following, None, position_after, records.changed)
         batch = to_batch(span, self.schema, columns, sent)
         hidden = {name for name in self._named_values(columns) if REDACTED in batch.columns[name]}
-        return replace(batch, redacted={*batch.redacted, *hidden})
+        return replace(batch, redacted={*batch.redacted, *hidden}, may_have_moved=records.changed)
 
     def _rows(
         self, names: Sequence[str], records: Sequence[Row], lines: list[list[PlainRecord]]

@@ -1,6 +1,7 @@
 """`askgate check`."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -68,11 +69,10 @@ def _examine(directory: Path) -> tuple["Findings", dict[str, list[str]]]:
     return library.findings, tools_by_path
 
 
-def configured_masker() -> "Masker":
+def configured_masker(settings: Mapping[str, str] = os.environ) -> "Masker":
     from askgate.masking import Masker
 
-    return Masker(_words_in("REDACT_PATTERNS"), _words_in("REDACT_SKIP"))
+    def words_in(variable: str) -> list[str]:
+        return [word for word in settings.get(variable, "").split(",") if word.strip()]
 
-
-def _words_in(variable: str) -> list[str]:
-    return [word for word in os.environ.get(variable, "").split(",") if word.strip()]
+    return Masker(words_in("REDACT_PATTERNS"), words_in("REDACT_SKIP"))

@@ -13,6 +13,7 @@ from typer.testing import CliRunner
 
 from askgate.telemetry import metrics
 from askgate_cli.demo.browser import press
+from askgate_cli.deployment import samconfig
 from askgate_cli.main import app
 from askgate_sandbox.wire import Wire
 
@@ -108,6 +109,7 @@ def person(monkeypatch, tmp_path):
         monkeypatch.delenv(name, raising=False)
     for name in ("HOME", "XDG_CONFIG_HOME", "APPDATA"):
         monkeypatch.setenv(name, str(tmp_path))
+    monkeypatch.setattr(samconfig, "FILE", tmp_path / "samconfig.toml")
     # All is plain HTTP on loopback, and each new client would load the trusted certificates.
     monkeypatch.setattr(ssl.SSLContext, "load_verify_locations", lambda *given, **named: None)
     # The doctor's own requests must not turn up in the metrics of a later test's handler.

@@ -12,7 +12,6 @@ from collections.abc import Iterator, Mapping
 from askgate.errors import SettingsError
 from askgate.settings import Settings
 from askgate_acumatica.settings import AcumaticaSettings
-from askgate_cli.deployment.parameters import declarations
 from askgate_cli.gateway import template
 from askgate_dataverse.settings import DataverseSettings
 from askgate_oauth.settings import OauthSettings
@@ -61,10 +60,8 @@ def _faults(function: template.Function, parameters: Mapping[str, str]) -> Itera
     model = _SETTINGS_BY_PACKAGE[function.handler.partition(".")[0]]
     # The stack's own resources have no names yet.
     environ = {name.upper(): "x" for name, f in model.model_fields.items() if f.is_required()}
-    names = {}
-    for variable, expression in function.variables.items():
-        if (name := template.referenced(expression)) and name in declarations():
-            environ[variable], names[variable] = template.evaluate(expression, parameters), name
+    names = function.parameter_names
+    environ |= {name: template.evaluate(function.variables[name], parameters) for name in names}
     try:
         model.read(environ)
     except SettingsError as error:

@@ -1,7 +1,6 @@
 """The books: each table and field as the signed-in user, and then the statements' tie-outs."""
 
 import asyncio
-import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -34,16 +33,17 @@ async def check_books(
     folder: Path | None,
     report: Report,
 ) -> None:
-    """The parts come from the environment, under the name that the function reads."""
-    entries = (entry.strip() for entry in os.environ.get("ACUMATICA_BOOKS", "").split(","))
+    entries = (entry.strip() for entry in settings.get("ACUMATICA_BOOKS", "").split(","))
     try:
         parts = books_parts(tuple(filter(None, entries)))
     except ValueError as error:
         problem = f"In ACUMATICA_BOOKS, {error}."
         raise Failure(Check.BOOKS, problem, "Correct it.", cause="invalid_setting") from None
-    if not parts:
-        return
     report.heading("The books")
+    if not parts:
+        why = "The books were not checked, because they are off. ACUMATICA_BOOKS turns them on."
+        report.skip(Check.BOOKS, why)
+        return
     report.note(Check.BOOKS, books=parts)
     odata = OData(session.send, dac_root(settings["ACUMATICA_URL"], settings["ACUMATICA_TENANT"]))
     for table in (TABLES[name.lower()] for name in tables_of(parts)):

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from askgate_cli.auth import CommandFailed
+from askgate_cli.deployment.commands import ConfigEnv
 
 _TOOLSETS = Path("toolsets")
 
@@ -26,18 +27,23 @@ def doctor(
     acumatica: Annotated[
         bool, typer.Option("--acumatica", help="Check Acumatica too, or alone if there is no URL.")
     ] = False,
-    acumatica_url: Annotated[str, _erp_option("The instance.", envvar="ACUMATICA_URL")] = "",
-    tenant: Annotated[str, _erp_option("Its login name.", envvar="ACUMATICA_TENANT")] = "",
-    canary: Annotated[str, _erp_option("If not MCPAccess.", envvar="ACUMATICA_CANARY_GI")] = "",
+    acumatica_url: Annotated[
+        str | None, _erp_option("The instance.", envvar="ACUMATICA_URL")
+    ] = None,
+    tenant: Annotated[str | None, _erp_option("Its login name.", envvar="ACUMATICA_TENANT")] = None,
+    canary: Annotated[
+        str | None, _erp_option("If not MCPAccess.", envvar="ACUMATICA_CANARY_GI")
+    ] = None,
     client_id: Annotated[
-        str, _erp_option("The connected application.", envvar="ACUMATICA_CLIENT_ID")
-    ] = "",
+        str | None, _erp_option("The connected application.", envvar="ACUMATICA_CLIENT_ID")
+    ] = None,
     redirect_port: Annotated[int, _erp_option("Of its redirect URI.", min=1, max=65535)] = 8766,
     inquiry: Annotated[str | None, _erp_option("The inquiry for the parameterized call.")] = None,
     parameters: Annotated[
         str | None, _erp_option("A JSON object of its values, which match some rows.")
     ] = None,
     timing: Annotated[bool, _erp_option("--no-timing leaves out timing each inquiry.")] = True,
+    config_env: ConfigEnv = "default",
     toolsets: Annotated[
         Path | None,
         typer.Option(
@@ -56,6 +62,7 @@ def doctor(
 ) -> None:
     """Check an endpoint as a client meets it, and say what to fix. Exits with 1 on a failure.
 
+    With --acumatica, a setting that the shell lacks comes from samconfig.toml.
     Secrets come from the environment: ASKGATE_TOKEN, ACUMATICA_CLIENT_SECRET, ACUMATICA_TOKEN.
     """
     if not (url or profile or acumatica):
@@ -63,6 +70,7 @@ def doctor(
     if (parameters and not inquiry) or (inquiry and not acumatica):
         raise typer.BadParameter("--parameters needs --inquiry, and --inquiry needs --acumatica.")
 
+    from askgate_cli.doctor.configuration import CANARY, CLIENT_ID, TENANT, URL, read_configuration
     from askgate_cli.doctor.erp import Choices
     from askgate_cli.doctor.examination import Examination, planned_instance, planned_walk
     from askgate_cli.doctor.parameter_trial import Trial
@@ -74,8 +82,10 @@ def doctor(
     choices = Choices(Trial(inquiry and inquiry.strip(), parameters), timing, folder)
     try:
         walk = planned_walk(url, profile, sign_in, ask_gate=acumatica)
-        erp = (acumatica_url, tenant, canary, client_id, redirect_port)
-        instance = planned_instance(*erp) if acumatica else None
+        instance = None
+        if acumatica:
+            options = {URL: acumatica_url, TENANT: tenant, CANARY: canary, CLIENT_ID: client_id}
+            instance = planned_instance(read_configuration(options, config_env), redirect_port)
         with written_at_the_end(report_path, report.outcomes) if report_path else nullcontext():
             Examination(walk, instance, choices).run(report)
     except CommandFailed as failure:

@@ -1,6 +1,6 @@
 """The lists of entities, checked against the instance's own schema. Nothing is written."""
 
-import os
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 from urllib.parse import quote, urlencode
@@ -29,9 +29,8 @@ from askgate_cli.doctor.report import Failure, Report, counted
 _ENDPOINT, _READABLE, _WRITABLE = Check.ENTITY_ENDPOINT, Check.ENTITIES, Check.WRITABLE
 
 
-async def check_entities(session: Session, url: str, tenant: str, report: Report) -> None:
-    """The lists come from the environment, under the names that the function reads."""
-    given = {name: value.strip() for name, value in os.environ.items() if value.strip()}
+async def check_entities(session: Session, settings: Mapping[str, str], report: Report) -> None:
+    given = {name: value.strip() for name, value in settings.items() if value.strip()}
     try:
         lists = EntitySettings.model_validate(given)
     except ValidationError as error:
@@ -39,15 +38,19 @@ async def check_entities(session: Session, url: str, tenant: str, report: Report
         raise Failure(
             _READABLE, describe_faults(error) + ".", fix, cause="invalid_setting"
         ) from None
+    report.heading("Entities")
     if not lists.acumatica_entities:
+        why = "Records were not checked, because they are off. ACUMATICA_ENTITIES turns them on."
+        report.skip(_READABLE, why)
         if lists.acumatica_writable or lists.acumatica_writes_enabled:
             problem = "Writing is set up, but no entity is readable, so no record tool exists."
             report.warn(_READABLE, problem, "List the entities in ACUMATICA_ENTITIES.")
         return
-    report.heading("Entities")
-    checks = _Checks(session, url, lists, report)
+    checks = _Checks(session, settings["ACUMATICA_URL"], lists, report)
     gate = EntityGate(
-        await checks.schema(tenant), lists.acumatica_entities, lists.acumatica_writable
+        await checks.schema(settings["ACUMATICA_TENANT"]),
+        lists.acumatica_entities,
+        lists.acumatica_writable,
     )
     checks.readable(gate)
     checks.writable(gate, await checks.named_entities(gate))

@@ -14,6 +14,7 @@ from askgate_acumatica.odata import Rejected, Source
 from askgate_cli.acumatica_tenant import tenant_conflict
 from askgate_cli.doctor.books import check_books
 from askgate_cli.doctor.checks import Check
+from askgate_cli.doctor.configuration import CANARY, TENANT, URL, Configuration
 from askgate_cli.doctor.entities import check_entities
 from askgate_cli.doctor.erp_session import Session, step_deadline, told
 from askgate_cli.doctor.erp_sign_in import Credentials, acumatica_token
@@ -35,11 +36,12 @@ class Instance:
     tenant: str
     canary: str
     credentials: Credentials
+    configuration: Configuration
 
     @property
     def settings(self) -> dict[str, str]:
-        names = ("ACUMATICA_URL", "ACUMATICA_TENANT", "ACUMATICA_CANARY_GI")
-        return dict(zip(names, (self.url, self.tenant, self.canary), strict=True))
+        checked = {URL: self.url, TENANT: self.tenant, CANARY: self.canary}
+        return {**self.configuration.variables, **checked}
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ async def check_erp(
     instance: Instance, choices: Choices, listed: set[str] | None, report: Report
 ) -> None:
     """`listed` is what the server lists, if that is known."""
-    upstream = AcumaticaUpstream()
+    upstream, settings = AcumaticaUpstream(), instance.settings
     if report.is_for_file:
         await note_release(upstream, instance.url, report)
     try:
@@ -65,21 +67,23 @@ async def check_erp(
             metadata = await _check_tenant(session, instance, own_tenant, report)
             _check_own_tenant(instance, own_tenant, report)
             await _check_canary(session, instance.canary, report)
-            gate = Gate(await read_registry(session, metadata, report), instance.canary)
+            gate = Gate(await read_registry(session, metadata, settings, report), instance.canary)
             check_gate(gate, metadata, listed, report)
             await check_parameters(session, gate, metadata, choices.trial, report)
             inquiries = check_inquiries(gate, metadata, report)
             if choices.toolsets:
-                await check_saved_queries(session, gate, metadata, choices.toolsets, report)
+                await check_saved_queries(
+                    session, gate, metadata, choices.toolsets, settings, report
+                )
             if inquiries:
                 report.heading("Reading")
                 counts = await check_count(session, inquiries, report)
                 if choices.timing:
                     await check_speed(session, inquiries, counts, report)
-            await check_entities(session, instance.url, instance.tenant, report)
-            await check_books(session, instance.settings, token, choices.toolsets, report)
+            await check_entities(session, settings, report)
+            await check_books(session, settings, token, choices.toolsets, report)
             if choices.toolsets:
-                trial = (instance.settings, token, choices.toolsets, report)
+                trial = (settings, token, choices.toolsets, report)
                 await asyncio.to_thread(check_model_before_deploy, *trial)
     except Unauthenticated:
         fix = "Get a new token with the scopes api and openid. One lasts an hour."

@@ -42,6 +42,14 @@ class Credentials:
     def redirect_uri(self) -> str:
         return f"http://127.0.0.1:{self.port}/callback"
 
+    @property
+    def how_to_complete(self) -> str:
+        lacking = "ACUMATICA_CLIENT_ID and " * (not self.client_id) + "ACUMATICA_CLIENT_SECRET"
+        return (
+            f"Set {lacking} in your shell to sign in through the browser, or put an Acumatica "
+            "access token in ACUMATICA_TOKEN."
+        )
+
 
 @asynccontextmanager
 async def acumatica_token(

@@ -1,7 +1,6 @@
 """One run: settles what was asked, then makes the checks in order."""
 
 import asyncio
-import os
 from dataclasses import dataclass, replace
 from urllib.parse import urlsplit
 
@@ -12,6 +11,7 @@ from askgate_cli.auth import CommandFailed
 from askgate_cli.auth.profiles import Profile
 from askgate_cli.auth.sign_in import endpoint_url, given_token
 from askgate_cli.doctor.checks import Check
+from askgate_cli.doctor.configuration import CANARY, CLIENT_ID, TENANT, URL, Configuration
 from askgate_cli.doctor.endpoint import Walk, check_endpoint
 from askgate_cli.doctor.erp import Choices, Instance, check_erp
 from askgate_cli.doctor.erp_sign_in import Credentials
@@ -34,7 +34,8 @@ class Examination:
                 report.stopped_by(failure)
         if self.instance:
             report.heading(f"Acumatica at {self.instance.url}")
-            note_settings(report)
+            _tell_origin(self.instance.configuration, report)
+            note_settings(self.instance.configuration.variables, report)
             listed = self.walk.listed if self.walk else None
             try:
                 asyncio.run(check_erp(self._signed(self.instance), self.choices, listed, report))
@@ -46,15 +47,16 @@ class Examination:
         credentials = instance.credentials
         if credentials.token:
             return instance
-        if self._takes_acumatica_tokens() and (token := given_token()):
+        # The endpoint may stand before another Acumatica than the one that the file names.
+        is_named = not instance.configuration.is_url_from_file
+        if is_named and self._takes_acumatica_tokens() and (token := given_token()):
             return replace(instance, credentials=replace(credentials, token=token))
         if credentials.client_id and credentials.client_secret:
             return instance
         raise Failure(
             Check.ACUMATICA_SIGN_IN,
             "There is no way to sign in. askgate's own tokens do not open Acumatica.",
-            "Set ACUMATICA_CLIENT_ID and ACUMATICA_CLIENT_SECRET to sign in through the browser, "
-            "or put an Acumatica access token in ACUMATICA_TOKEN.",
+            credentials.how_to_complete,
             cause="no_credentials",
         )
 
@@ -64,6 +66,13 @@ class Examination:
             return False
         resource = Audience.at(urlsplit(self.walk.url).path)
         return resource is not None and resource.family == "acumatica"
+
+
+def _tell_origin(configuration: Configuration, report: Report) -> None:
+    report.remark(configuration.origin)
+    if configuration.fault:
+        fix = "Correct the file. Until then, none of its settings is checked."
+        report.warn(Check.SETTINGS, configuration.fault, fix, cause="unreadable")
 
 
 def planned_walk(
@@ -79,18 +88,22 @@ def planned_walk(
     return Walk(typed, profile, sign_in, ask_gate)
 
 
-def planned_instance(url: str, tenant: str, canary: str, client_id: str, port: int) -> Instance:
-    if not url.strip() or not tenant.strip():
+def planned_instance(configuration: Configuration, port: int) -> Instance:
+    def setting(name: str) -> str:
+        return configuration.variables.get(name, "").strip()
+
+    if not setting(URL) or not setting(TENANT):
         raise CommandFailed(
-            "--acumatica needs --acumatica-url and --tenant, or ACUMATICA_URL and ACUMATICA_TENANT."
+            "Give --acumatica-url and --tenant, or set ACUMATICA_URL and ACUMATICA_TENANT, or "
+            f"save both with `askgate init`. {configuration.origin}"
         )
     try:
-        url = acumatica_instance(url.strip())
+        url = acumatica_instance(setting(URL))
     except ValueError as error:
-        raise CommandFailed(f"Acumatica's URL {error}.") from None
-    token = os.environ.get("ACUMATICA_TOKEN", "").strip().removeprefix("Bearer ")
+        raise CommandFailed(f"Acumatica's URL {error}. {configuration.origin}") from None
+    token = setting("ACUMATICA_TOKEN").removeprefix("Bearer ")
     if not (token.isascii() and token.isprintable()):
         raise CommandFailed("ACUMATICA_TOKEN has characters that no token has.")
-    secret = os.environ.get("ACUMATICA_CLIENT_SECRET", "").strip()
-    credentials = Credentials(client_id.strip(), port, secret, token)
-    return Instance(url, tenant.strip(), canary.strip() or DEFAULT_CANARY, credentials)
+    credentials = Credentials(setting(CLIENT_ID), port, setting("ACUMATICA_CLIENT_SECRET"), token)
+    canary = setting(CANARY) or DEFAULT_CANARY
+    return Instance(url, setting(TENANT), canary, credentials, configuration)

@@ -1,6 +1,6 @@
 """The feeds, the gate and each exposed inquiry, judged by the function's own rules."""
 
-import os
+from collections.abc import Mapping
 
 from askgate.advice import AdministratorTask
 from askgate.errors import UpstreamFailure
@@ -31,9 +31,15 @@ _NEED_NO_FEED = ("ACUMATICA_BOOKS", "ACUMATICA_ENTITIES")
 _MOST_NAMED = 10
 
 
-async def read_registry(session: Session, metadata: Metadata, report: Report) -> Registry | None:
+async def read_registry(
+    session: Session, metadata: Metadata, settings: Mapping[str, str], report: Report
+) -> Registry | None:
     """None if it is not known what is tagged."""
-    inquiries, fields, parameters = [await _rows(session, f, metadata, report) for f in feeds.FEEDS]
+    # The books and the records need no feed, so a stack that offers them may do without.
+    offers_more = any(settings.get(name, "").strip() for name in _NEED_NO_FEED)
+    inquiries, fields, parameters = [
+        await _rows(session, feed, metadata, offers_more, report) for feed in feeds.FEEDS
+    ]
     if inquiries is None:
         return None
     try:
@@ -47,15 +53,13 @@ async def read_registry(session: Session, metadata: Metadata, report: Report) ->
 
 
 async def _rows(
-    session: Session, feed: feeds.Feed, metadata: Metadata, report: Report
+    session: Session, feed: feeds.Feed, metadata: Metadata, offers_more: bool, report: Report
 ) -> list[Row] | None:
     check = Check.FEED.titled(feed.name)
     try:
         rows = await session.feed(feed)
     except feeds.FeedUnreadable as unreadable:
         rights = "Give the role of askgate's users View Only rights on its screen."
-        # The books and the records need no feed, so a stack that offers them may do without.
-        offers_more = any(os.environ.get(name, "").strip() for name in _NEED_NO_FEED)
         is_needed = feed is feeds.INQUIRIES and (unreadable.denied or not offers_more)
         note = report.fail if is_needed else report.warn
         problem = f"{unreadable} Without it, {_WITHOUT[feed]}."

@@ -37,7 +37,7 @@ Body = Mapping[str, Any]
 def check_deployed_model(
     remote: Remote, token: str, system: str, folder: Path, report: Report
 ) -> None:
-    if model := _own_model(system, folder, report):
+    if model := _own_model(system, folder, os.environ, report):
         _Trial(model, _asker(remote, token, QUERY_TOOLS[system]), report).run()
 
 
@@ -45,7 +45,7 @@ def check_model_before_deploy(
     settings: Mapping[str, str], token: str, folder: Path, report: Report
 ) -> None:
     """The function runs on this machine, so that it reads the files as they are now."""
-    if (model := _own_model("acumatica", folder, report)) is None:
+    if (model := _own_model("acumatica", folder, settings, report)) is None:
         return
     with local_function(settings, token, folder, QUERY_TOOLS["acumatica"]) as ask:
         _Trial(model, ask, report).run()
@@ -63,8 +63,8 @@ def local_function(
             copy = Path(only_models, FOLDER, *Path(file.name).parts[1:])
             copy.parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(file.path, copy)
-        own = {name: value for name, value in os.environ.items() if name.startswith(_PASSED_ON)}
-        own |= {**settings, "ACUMATICA_AUTH": "bearer", "TOOLSETS_DIR": only_models}
+        own = {name: value for name, value in settings.items() if name.startswith(_PASSED_ON)}
+        own |= {"ACUMATICA_AUTH": "bearer", "TOOLSETS_DIR": only_models}
         # Requests go one at a time, and nobody else shares this function's limit.
         own["ACUMATICA_MAX_PER_MINUTE"] = "1000"
         try:
@@ -76,13 +76,15 @@ def local_function(
             ) from None
 
 
-def _own_model(system: str, folder: Path, report: Report) -> Model | None:
+def _own_model(
+    system: str, folder: Path, settings: Mapping[str, str], report: Report
+) -> Model | None:
     if not operator_files(folder):
         return None
     from askgate_cli.models.checking import checked_models
 
     findings = Findings()
-    model = checked_models(folder, configured_masker(), findings).get(system)
+    model = checked_models(folder, configured_masker(settings), findings).get(system)
     faults = [finding for finding in findings if finding.severity is Severity.FAULT]
     if model or faults:
         report.heading(f"The model in {folder / FOLDER}")

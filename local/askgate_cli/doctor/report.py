@@ -70,6 +70,10 @@ class Report:
     def heading(self, title: str) -> None:
         self.write("\n" * bool(self.counts) + _plain(title))
 
+    def remark(self, text: str) -> None:
+        """For the screen alone."""
+        self.write(_plain(text))
+
     def summary(self) -> None:
         counts = self.counts
         self.write(

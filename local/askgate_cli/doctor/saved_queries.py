@@ -1,6 +1,7 @@
 """Saved queries, held against the inquiries that they name. `askgate check` knows only files."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -48,9 +49,14 @@ class _Mismatch(Exception):
 
 
 async def check_saved_queries(
-    session: Session, gate: Gate, metadata: Metadata, folder: Path, report: Report
+    session: Session,
+    gate: Gate,
+    metadata: Metadata,
+    folder: Path,
+    settings: Mapping[str, str],
+    report: Report,
 ) -> None:
-    masker, library = configured_masker(), Library(find_files(folder))
+    masker, library = configured_masker(settings), Library(find_files(folder))
     inquiry_publisher(library, masker).endpoints()
     faults = [finding for finding in library.findings if finding.severity is Severity.FAULT]
     toolsets = (toolset for toolset in library.toolsets if toolset.on_acumatica)

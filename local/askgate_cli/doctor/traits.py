@@ -1,6 +1,6 @@
 """What only the report file tells of an instance. Nothing here is printed, and nothing can fail."""
 
-import os
+from collections.abc import Mapping
 from contextlib import suppress
 from time import monotonic
 
@@ -19,11 +19,11 @@ from askgate_cli.doctor.report import Report
 _PAGE = 10_000
 
 
-def note_settings(report: Report) -> None:
-    """Those of this shell, which need not be the deployed stack's."""
+def note_settings(settings: Mapping[str, str], report: Report) -> None:
+    """Those of this run, which need not be the deployed stack's."""
     given, switches_on = [], []
     for name, field in AcumaticaSettings.model_fields.items():
-        if value := os.environ.get(name.upper(), "").strip():
+        if value := settings.get(name.upper(), "").strip():
             given.append(name.upper())
             with suppress(ValidationError):
                 if field.annotation is bool and TypeAdapter(bool).validate_python(value):

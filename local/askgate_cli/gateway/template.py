@@ -39,6 +39,13 @@ class Function:
     def memory_mb(self) -> int:
         return self.megabytes()
 
+    @property
+    def parameter_names(self) -> dict[str, str]:
+        """The stack parameter behind each variable that has one."""
+        names = {variable: referenced(value) for variable, value in self.variables.items()}
+        declared = document()["Parameters"]
+        return {variable: name for variable, name in names.items() if name and name in declared}
+
     def megabytes(self, memory_size: str = "") -> int:
         """The function's size when the stack has this MemorySize, or else the default."""
         return int(evaluate(self.memory, {"MemorySize": memory_size} if memory_size else {}))

@@ -28,15 +28,14 @@ async def read_designs(instance: Instance, names: Sequence[str]) -> list[tuple[I
         Report(lambda _: None),
     )
     if not credentials.token and not (credentials.client_id and credentials.client_secret):
-        raise CommandFailed(
-            "Set ACUMATICA_CLIENT_ID and ACUMATICA_CLIENT_SECRET to sign in through the browser, "
-            "or put an Acumatica access token in ACUMATICA_TOKEN."
-        )
+        raise CommandFailed(credentials.how_to_complete)
     try:
         async with acumatica_token(upstream, instance.url, credentials, report) as token:
             session = Session(upstream, inquiries_root(instance.url, instance.tenant), token)
             metadata = Metadata(await session.metadata())
-            gate = Gate(await read_registry(session, metadata, report), instance.canary)
+            gate = Gate(
+                await read_registry(session, metadata, instance.settings, report), instance.canary
+            )
             inquiries = {(each := open_inquiry(gate, metadata, name)).name: each for name in names}
     except Failure as failure:
         raise CommandFailed(f"{failure.problem} {failure.fix}") from None
@@ -46,7 +45,7 @@ async def read_designs(instance: Instance, names: Sequence[str]) -> list[tuple[I
         raise CommandFailed(
             "Acumatica gave no inquiries. Run `askgate doctor --acumatica`."
         ) from None
-    masker = configured_masker()
+    masker = configured_masker(instance.settings)
     return [
         (each, schema_of(each.columns, masked_columns(each, masker).__contains__))
         for each in inquiries.values()

@@ -5,7 +5,8 @@ from datetime import date
 
 import pytest
 
-from askgate_sandbox.history import chart
+from askgate_sandbox.acumatica.books.masters import BRANCH_IDS
+from askgate_sandbox.history import SMALL, chart
 from tests.books.asking import BANK, TINY, journal
 from tests.support.acumatica import ANALYZE
 
@@ -179,3 +180,114 @@ def test_a_total_is_doubted_where_the_branches_currencies_cannot_be_read(wire, b
     wire.fail("BranchByBranchID", 403, times=None)
 
     assert outcome(books, f"SELECT {OWED} FROM books_ARRegister WHERE Released") == "not_checked"
+
+
+def codes(books, sql, **arguments):
+    found = outcome(books, sql, **arguments)
+    return found if isinstance(found, str) else None
+
+
+@pytest.mark.parametrize(
+    "total",
+    [
+        "sum(AdjAmt) FROM books_ARAdjust WHERE Released",
+        *(
+            pytest.param(total, marks=pytest.mark.slow)
+            for total in (
+                "sum(AdjAmt) FROM books_APAdjust WHERE Released",
+                "sum(if(InvtMult = 1, TranCost, -TranCost)) FROM books_INTran WHERE Released",
+                "sum(FinYtdCost) FROM (FROM books_INItemCostHist QUALIFY row_number() OVER ("
+                "PARTITION BY InventoryID, CostSubItemID, CostSiteID, AccountID, SubID "
+                "ORDER BY FinPeriodID DESC) = 1)",
+            )
+        ),
+    ],
+)
+def test_applications_and_stock_in_different_base_currencies_are_not_added(erp, books, total):
+    erp.company = SMALL
+    assert codes(books, f"SELECT {total}") is None
+
+    (west,) = (row["BranchID"] for row in erp.dac["Branch"].rows if row["BranchCD"] == "WEST")
+    for table in ("Branch", "INSite"):
+        erp.dac[table].update(lambda row: row["BranchID"] == west, BaseCuryID="CAD")
+
+    assert codes(books, f"SELECT {total}", maxAgeSeconds=0) == "!mixed_currencies"
+    assert codes(books, f"SELECT {total} GROUP BY BranchCurrency") is None
+
+
+def payable(kind, number, amount, **fields):
+    return {
+        "DocType": kind,
+        "RefNbr": number,
+        "OrigDocAmt": amount,
+        "DocBal": amount,
+        "VendorID": 1,
+        "BranchID": BRANCH_IDS["EAST"],
+        "FinPeriodID": "202603",
+        "Released": True,
+        "Prebooked": False,
+        "Voided": False,
+        **fields,
+    }
+
+
+BILLS = "SELECT sum(OrigDocAmt) FROM books_APRegister WHERE DocType = 'INV'"
+BOOKED = "(Released OR Prebooked AND NOT Voided)"
+
+
+@pytest.mark.slow
+def test_a_total_of_released_bills_says_that_it_lacks_pre_released_ones(erp, books):
+    erp.dac["APRegister"].insert(
+        payable("INV", "1", 100),
+        payable("INV", "2", 20, Released=False, Prebooked=True),
+        payable("INV", "3", 3, VendorID=2),
+        payable("INV", "4", 4, VendorID=2, Prebooked=True),
+        payable("INV", "5", 5000, VendorID=2, Released=False, Prebooked=True, Voided=True),
+        payable("INV", "6", 6000, VendorID=3, Released=False),
+    )
+    expected = {
+        f"{BILLS} AND Released": "prereleased_left_out",
+        f"{BILLS} AND Released AND NOT Prebooked": 103,
+        f"{BILLS} AND Released AND VendorID = 2": 7,
+        f"{BILLS} AND Released AND VendorID + 0 = 2": 7,
+        f"{BILLS} AND {BOOKED}": 127,
+        f"{BILLS} AND VendorID = 1": 120,
+        f"{BILLS} AND VendorID = 1 GROUP BY Released ORDER BY Released": 20,
+        f"{BILLS} AND NOT Voided": "unreleased_documents",
+        "SELECT sum(OrigDocAmt) FILTER (Released) FROM books_APRegister": "prereleased_left_out",
+        "SELECT sum(if(Released, DocBal, 0)) FROM books_APRegister": "prereleased_left_out",
+    }
+
+    def filtered(text):
+        tables = {"t": {"booksTable": "APRegister", "filterExpression": text}}
+        return outcome(books, "SELECT sum(DocBal) FROM t", tables=tables)
+
+    assert {sql: outcome(books, sql) for sql in expected} == expected
+    assert filtered("Released eq true") == "prereleased_left_out"
+    assert filtered("Released eq true or (Prebooked eq true and Voided eq false)") == 127
+    for sql in (f"{BILLS} AND Released", f"{BILLS} AND NOT Voided"):
+        (warning,) = books.client.call(ANALYZE, sql=sql)["warnings"]
+        assert "Released OR (Prebooked AND NOT Voided)" in warning["remedy"]
+
+
+@pytest.mark.slow
+def test_a_total_says_that_it_counts_prepayment_requests(erp, books, open_books):
+    request = payable("PPM", "1", 30)
+    erp.dac["APRegister"].insert(
+        payable("INV", "1", 100), request, payable("PPM", "2", 8, VendorID=2)
+    )
+    erp.dac["APInvoice"].insert(request, payable("INV", "1", 100), payable("INV", "2", 1))
+    owed = (
+        "SELECT sum(if(DocType = 'PPM', -1, 1) * OrigDocAmt) FROM books_APRegister WHERE Released"
+    )
+    expected = {
+        owed: "unlike_types",
+        f"{owed} AND DocType = 'PPM' AND VendorID = 1": "unlike_types",
+        f"{owed} AND NOT IsPrepaymentRequest": 92,
+        f"{owed} AND IsPrepaymentRequest": -30,
+        f"{owed} AND VendorID = 2": -8,
+        f"{owed} AND DocType = 'INV'": 100,
+    }
+
+    assert {sql: outcome(books, sql) for sql in expected} == expected
+    assert outcome(open_books(REDACT_PATTERNS="RefNbr"), owed) == "not_checked"

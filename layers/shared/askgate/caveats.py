@@ -42,6 +42,8 @@ class WarningCode(StrEnum):
         "A voided document is counted without its reversal, or the reversal alone.", "Ask to count voided documents together with their reversals."
     UNRELEASED_DOCUMENTS = "unreleased_documents", "A total includes documents that are not released, or that were deleted.", \
         "Documents that are not in the books are counted, such as drafts.", "Ask for released documents only.", _TOO_HIGH
+    PRERELEASED_LEFT_OUT = "prereleased_left_out", "A total of released documents lacks pre-released bills, which are in the books too.", \
+        "Pre-released bills are left out, although they are owed.", "Ask to include pre-released bills.", _TOO_LOW
     REPLACED_DOCUMENTS = "replaced_documents", "A total includes documents that installments or revisions replaced.", \
         "Some documents are counted beside the ones that replaced them.", "Ask to leave out documents that installments or revisions replaced.", _TOO_HIGH
     UNLIKE_TYPES = "unlike_types", "A total includes documents of another kind, such as quotes among orders.", \

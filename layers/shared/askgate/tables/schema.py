@@ -115,6 +115,8 @@ class Column(msgspec.Struct, frozen=True, omit_defaults=True):
     guessed_labels: tuple[str, ...] = ()
     # The status that this column tells as well, such as by its label or its reason.
     tells: str | None = None
+    # For the flag of released rows, that of pre-released ones. They count too, unless void.
+    prereleased_by: str | None = None
 
     @property
     def is_certain(self) -> bool:

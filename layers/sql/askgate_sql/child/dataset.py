@@ -28,7 +28,7 @@ _KINDS = {
 }
 _SHOWS: Mapping[Role | None, Shows] = {Role.MONEY: Shows.MONEY, Role.PERCENTAGE: Shows.RATIO}
 # The attributes by which one column names another.
-_TIES = ("signed_by", "unit", "in_base", "balance_at", "identified_by")
+_TIES = ("signed_by", "unit", "in_base", "balance_at", "identified_by", "prereleased_by")
 
 
 def _ledger(table: Table) -> str | None:

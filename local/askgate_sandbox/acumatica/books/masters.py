@@ -144,7 +144,12 @@ TABLES: dict[str, Callable[[Company], Iterable[Row]]] = {
         for name, number in _CLASS_IDS.items()
     ),
     "INSite": lambda _: (
-        {"SiteCD": code, "SiteID": SITE_IDS[branch], "BranchID": BRANCH_IDS[branch]}
+        {
+            "SiteCD": code,
+            "SiteID": SITE_IDS[branch],
+            "BranchID": BRANCH_IDS[branch],
+            "BaseCuryID": "USD",
+        }
         for branch, code in chart.WAREHOUSE_OF.items()
     ),
     "INSubItem": lambda _: [{"SubItemCD": "0", "SubItemID": SUBITEM}],

@@ -114,6 +114,7 @@ def adjustments(module: Module, company: Company) -> Iterator[Row]:
             "AdjdRefNbr": target.number,
             "AdjdLineNbr": 0,
             "AdjNbr": counts[source, target] - 1,
+            "AdjgBranchID": BRANCH_IDS[source.branch],
             "AdjgFinPeriodID": period,
             "AdjgDocDate": midnight(day),
             **dict(zip(("AdjAmt", "AdjDiscAmt", "RGOLAmt", last), amounts, strict=True)),

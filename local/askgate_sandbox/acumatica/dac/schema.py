@@ -27,7 +27,7 @@ _TARGETS = {
     **dict.fromkeys(("CustomerID", "ReferenceID"), "BAccount.BAccountID"),
     **dict.fromkeys(("SiteID", "CostSiteID"), "INSite.SiteID"),
     "VendorID": "Vendor.BAccountID",
-    "BranchID": "Branch.BranchID",
+    **dict.fromkeys(("BranchID", "AdjgBranchID"), "Branch.BranchID"),
     "LedgerID": "Ledger.LedgerID",
     "OrganizationID": "Organization.OrganizationID",
     "InventoryID": "InventoryItem.InventoryID",
@@ -116,7 +116,7 @@ _DOCUMENT = (
 _AP_DOCUMENT = f"{_DOCUMENT} VendorID ~APAccountID ~APSubID; b: Prebooked"
 _APPLICATION = (
     "s: *AdjdDocType *AdjdRefNbr *AdjgDocType *AdjgRefNbr AdjgFinPeriodID; "
-    f"i: *AdjdLineNbr *AdjNbr; b: Released Voided; t: AdjgDocDate; {_STAMP}; "
+    f"i: *AdjdLineNbr *AdjNbr AdjgBranchID; b: Released Voided; t: AdjgDocDate; {_STAMP}; "
     "d: AdjAmt AdjDiscAmt RGOLAmt"
 )
 _PARTY = "s: *AcctCD AcctName Type; i: BAccountID"
@@ -201,7 +201,7 @@ _FIELDS = {
         "s: *InventoryCD Descr; i: InventoryID ItemClassID; b: StkItem"
     ),
     "IN.INItemClass INItemClass": "s: *ItemClassCD Descr; i: ItemClassID",
-    "IN.INSite INSite": "s: *SiteCD; i: SiteID ~BranchID",
+    "IN.INSite INSite": "s: *SiteCD BaseCuryID; i: SiteID ~BranchID",
     "IN.INSubItem INSubItem": "s: *SubItemCD; i: SubItemID",
 }
 # By the last part of its path. The key of `_FIELDS` is that path, followed by its aliases.

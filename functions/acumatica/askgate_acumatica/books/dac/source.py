@@ -31,6 +31,7 @@ from askgate_acumatica.books.dac.tables import (
     ACCOUNT_KIND,
     CURRENCY,
     IS_NET_INCOME,
+    IS_REQUEST,
     TABLES,
     WORKED_OUT,
     DacTable,
@@ -40,6 +41,7 @@ from askgate_acumatica.system import AcumaticaContext
 
 # IIS takes 2,048 characters of query string by default, and encoding lengthens a filter.
 _LONGEST_FILTER = 900
+_PAGE = 5_000
 # The code of assets is not documented, so they are the rest.
 _ACCOUNT_KINDS = {"L": "Liability", "I": "Income", "E": "Expense", None: None}
 _NO_NET_INCOME = Caveat(
@@ -53,7 +55,9 @@ _NO_NET_INCOME = Caveat(
 @lru_cache(maxsize=128)
 def _schema_of(name: str, masker: Masker) -> Schema:
     def is_masked(column: str) -> bool:
-        shown = (field.partition(".")[2] for field in WORKED_OUT.get(column, ())[-1:])
+        needed = (field.rpartition(".")[2] for field in WORKED_OUT.get(column, ()))
+        # An account's kind does not give its code away.
+        shown = (field for field in needed if field != "AccountCD")
         return any(map(masker.hides, (column, *shown)))
 
     columns = TABLES[name.lower()].columns.values()
@@ -136,7 +140,9 @@ class DacSource:
         if worked_out:
             needs_code = self.table.name in ("Account", "GLHistory")
             code = await net_income_account(self.context, deadline) if needs_code else None
-            span = replace(span, rows=[_with_worked_out(row, code) for row in span.rows])
+            may_have = IS_REQUEST in worked_out and any(r["DocType"] == "PPM" for r in span.rows)
+            requests = await self._prepayment_requests(deadline) if may_have else ()
+            span = replace(span, rows=[_with_worked_out(row, code, requests) for row in span.rows])
         batch = to_batch(span, self.schema, columns, self.filter)
         if is_exact(self.table, self.filter):
             return batch
@@ -166,6 +172,16 @@ class DacSource:
     async def why_empty(self, deadline: Deadline) -> None:
         return None
 
+    async def _prepayment_requests(self, deadline: Deadline) -> set[str]:
+        """Their numbers. A prepayment that is also among the bills is only a request."""
+        bills = DacSource(self.context, TABLES["books_apinvoice"]).where("DocType eq 'PPM'")
+        numbers, after = set[str](), None
+        while True:
+            batch = await bills.read(["RefNbr"], after, _PAGE, deadline)
+            numbers.update(map(str.strip, batch.columns["RefNbr"]))
+            if (after := batch.next) is None:
+                return numbers
+
     @cached_property
     def _order(self) -> list[str]:
         """A masked column never orders rows, since their ranks would give its values away."""
@@ -194,9 +210,14 @@ class DacSource:
         return KeyFilter(kinds, ranged, fetch)
 
 
-def _with_worked_out(row: Row, net_income: str | None) -> Row:
+def _with_worked_out(row: Row, net_income: str | None, requests: Collection[str]) -> Row:
     account = str(row.get("AccountCD", row.get("Account.AccountCD")))
     is_net_income = account.strip().casefold() == (net_income or "").casefold()
     kind = NET_INCOME if is_net_income else _ACCOUNT_KINDS.get(row.get("Account.Type"), "Asset")
-    currency = row.get("Branch.BaseCuryID")
-    return {**row, IS_NET_INCOME: is_net_income, ACCOUNT_KIND: kind, CURRENCY: currency}
+    return {
+        **row,
+        IS_NET_INCOME: is_net_income,
+        ACCOUNT_KIND: kind,
+        CURRENCY: row.get("Branch.BaseCuryID"),
+        IS_REQUEST: row.get("DocType") == "PPM" and row.get("RefNbr", "").strip() in requests,
+    }

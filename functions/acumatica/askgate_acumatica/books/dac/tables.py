@@ -12,12 +12,21 @@ from askgate_acumatica.books_access import PREFIX
 from askgate_acumatica.inquiries.schema.meanings import labelled
 
 IS_NET_INCOME, ACCOUNT_KIND, CURRENCY = "IsYtdNetIncome", "AccountKind", "BranchCurrency"
-# The columns that askgate works out, each with the fields of related rows that it needs. With
-# them, the checks can judge a total that does not join those rows.
+IS_REQUEST = "IsPrepaymentRequest"
+# The columns that askgate works out, each with the fields, its own or a related row's, that it
+# needs. With them, the checks can judge a total that does not join the related rows.
 WORKED_OUT = {
     IS_NET_INCOME: (),
     ACCOUNT_KIND: ("Account.AccountCD", "Account.Type"),
     CURRENCY: ("Branch.BaseCuryID",),
+    IS_REQUEST: ("DocType", "RefNbr"),
+}
+# Tables without a BranchID have these ways to a base currency. A warehouse has one of its own.
+_WAYS = {
+    ("ARAdjust", "Branch"): "BranchByAdjgBranchID",
+    ("APAdjust", "Branch"): "BranchByAdjgBranchID",
+    ("INTran", "Branch"): "INSiteBySiteID",
+    ("INItemCostHist", "Branch"): "INSiteByCostSiteID",
 }
 # A period is stored as the text YYYYPP, and is given as that number, so that it has an order.
 _KINDS = {
@@ -69,6 +78,7 @@ _TYPES = {
 _STATUSES = {
     **dict.fromkeys(("Released", "Posted"), labelled(draft="false")),
     "Voided": labelled(void="true"),
+    IS_REQUEST: labelled(unlike="true"),
 }
 _OFFSETS = {"FinPtdDebit": "FinPtdCredit", "DebitAmt": "CreditAmt"}
 _OFFSETS |= {credit: debit for debit, credit in _OFFSETS.items()}
@@ -133,7 +143,8 @@ class DacTable:
     def link(self, name: str) -> tuple[str, str]:
         """The navigation and the field for a linked ID, or for a name like Account.Type."""
         to, _, field = name.partition(".")
-        return (f"{to}By{to}ID", field) if field else self.navigations[name]
+        way = _WAYS.get((self.name, to), f"{to}By{to}ID")
+        return (way, field) if field else self.navigations[name]
 
     @cached_property
     def columns(self) -> dict[str, Column]:
@@ -156,7 +167,8 @@ class DacTable:
             is_key=name in self.keys.split(),
             calculated=name in WORKED_OUT,
             role=role,
-            basis=Basis.KNOWN,
+            # Once it is paid, a request holds the prepayment's balance, so it cannot simply go.
+            basis=Basis.GUESSED if name == IS_REQUEST else Basis.KNOWN,
             currency=CURRENCY
             if type_ == "money" and CURRENCY in self.fields.get("text", "")
             else None,
@@ -166,6 +178,7 @@ class DacTable:
             balance_at="FinPeriodID" if name in _BALANCES else None,
             is_current=name == "DocBal",
             labels=labels,
+            prereleased_by="Prebooked" if (self.name, name) == ("APRegister", "Released") else None,
         )
 
 
@@ -184,7 +197,7 @@ def _documents(path: str, party: str, dates: str, flags: str = "") -> DacTable:
 def _applications(path: str, further_amount: str) -> DacTable:
     documents = "AdjgDocType AdjgRefNbr AdjdDocType AdjdRefNbr"
     fields = {
-        "text": documents,
+        "text": f"{documents} {CURRENCY}",
         "integer": "AdjdLineNbr AdjNbr",
         "period": "AdjgFinPeriodID",
         "date": "AdjgDocDate",
@@ -255,7 +268,7 @@ _TABLES = (
     _applications("AR.ARAdjust", "AdjWOAmt"),
     _history("AR.ARHistory", "BranchID AccountID SubID CustomerID", **_PARTY_BALANCES),
     DacTable("AP.Vendor", "AcctCD", {"text": "AcctCD AcctName", "integer": "BAccountID"}),
-    _documents("AP.APRegister", "VendorID", "DocDate", "Prebooked"),
+    _documents("AP.APRegister", "VendorID", "DocDate", f"Prebooked {IS_REQUEST}"),
     DacTable(
         "AP.APInvoice",
         "DocType RefNbr",
@@ -281,7 +294,7 @@ _TABLES = (
         "IN.INTran",
         "DocType RefNbr LineNbr",
         {
-            "text": "DocType RefNbr ARDocType ARRefNbr",
+            "text": f"DocType RefNbr ARDocType ARRefNbr {CURRENCY}",
             "integer": "LineNbr ARLineNbr InvtMult",
             "money": "TranCost",
             "flag": "Released",
@@ -301,6 +314,7 @@ _TABLES = (
     _history(
         "IN.INItemCostHist",
         "InventoryID CostSubItemID CostSiteID AccountID SubID",
+        text=CURRENCY,
         money="FinYtdCost",
         quantity="FinYtdQty",
     ),

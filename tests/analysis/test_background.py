@@ -127,10 +127,15 @@ def test_the_cursor_waits_for_the_answer_as_long_as_the_call_may(stack, wire, wa
     assert 21 < clock.spent - before < 25
     assert wire.seen("/Numbers") == []
 
-    clock.at(5, lambda: _in_a_thread(run_workers, stack))
-    reply = step(ana, cursor)
-    # The worker's own minutes pass on this clock too, so the SQL may need a call of its own.
-    assert (reply if reply["complete"] else step(ana, cursor))["results"] == totals(2000)
+    clock.at(5, lambda: _beside_the_call(stack, clock))
+    assert step(ana, cursor)["results"] == totals(2000)
+
+
+def _beside_the_call(stack, clock):
+    """The worker is another function, so its minutes are not the call's."""
+    spent = clock.spent
+    _in_a_thread(run_workers, stack)
+    clock.spent = spent
 
 
 def _in_a_thread(action, *arguments):

@@ -16,9 +16,9 @@ MISLEADING = (
     'SELECT sum(Amount) AS billed FROM "AP-Bills & Adjustments"',
 )
 _FOLLOW_UP = (
-    "And how did sales go, quarter by quarter?",
-    "SELECT year(Date) AS year, quarter(Date) AS quarter, sum(Amount) AS sales "
-    'FROM "SO-Sales Lines" GROUP BY 1, 2 ORDER BY 1, 2',
+    "And how did sales go last year, quarter by quarter?",
+    'SELECT quarter(Date) AS quarter, sum(Amount) AS sales FROM "SO-Sales Lines" '
+    "WHERE year(Date) = year(current_date) - 1 GROUP BY 1 ORDER BY 1",
 )
 _JOIN = (
     "Who is late in paying us, and still has orders open?",

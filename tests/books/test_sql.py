@@ -215,6 +215,24 @@ def test_applications_and_stock_in_different_base_currencies_are_not_added(erp, 
     assert codes(books, f"SELECT {total} GROUP BY BranchCurrency") is None
 
 
+STOCK_MOVED = "sum(if(InvtMult = 1, TranCost, -TranCost)) FROM books_INTran WHERE Released"
+
+
+def test_stock_is_totalled_by_warehouse_where_its_currency_cannot_be_read(erp, wire, books):
+    erp.company = SMALL
+    wire.fail("BaseCuryID", 400, times=None)
+
+    assert outcome(books, f"SELECT {STOCK_MOVED} GROUP BY SiteID") == "not_checked"
+
+
+def test_a_total_is_doubted_where_some_of_its_rows_have_no_currency(erp, books):
+    erp.company = SMALL
+    erp.dac["INSite"].update(lambda row: row["BranchID"] == BRANCH_IDS["WEST"], BaseCuryID=None)
+
+    assert outcome(books, f"SELECT {STOCK_MOVED}") == "not_checked"
+    assert codes(books, f"SELECT {STOCK_MOVED} AND BranchCurrency = 'USD'") is None
+
+
 def payable(kind, number, amount, **fields):
     return {
         "DocType": kind,
@@ -254,6 +272,8 @@ def test_a_total_of_released_bills_says_that_it_lacks_pre_released_ones(erp, boo
         f"{BILLS} AND VendorID = 1": 120,
         f"{BILLS} AND VendorID = 1 GROUP BY Released ORDER BY Released": 20,
         f"{BILLS} AND NOT Voided": "unreleased_documents",
+        f"{BILLS} AND VendorID = 2": "reversal_split unreleased_documents",
+        f"{BILLS} AND VendorID = 3 AND NOT IsPrepaymentRequest": "unreleased_documents",
         "SELECT sum(OrigDocAmt) FILTER (Released) FROM books_APRegister": "prereleased_left_out",
         "SELECT sum(if(Released, DocBal, 0)) FROM books_APRegister": "prereleased_left_out",
     }

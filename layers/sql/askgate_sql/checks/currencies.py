@@ -22,6 +22,7 @@ from askgate_sql.checks.evidence import (
 from askgate_sql.checks.labelled import Labelled
 from askgate_sql.checks.lineage.uses import Limit, Operation, Ordering, Total, Uses
 from askgate_sql.checks.lineage.values import Selection, Term, Trait, Value
+from askgate_sql.engine.quoting import quoted
 from askgate_sql.engine.table import Table, TableColumn
 
 _RANGES = ("<", "<=", ">", ">=")
@@ -53,9 +54,12 @@ def in_total(total: Total, evidence: Evidence) -> Iterator[Finding]:
             found = _finding(priced, mixed, f"combines with {term.lead.column}", "", evidence)
             is_known = term.lead.column.declared.is_certain and all(map(_is_known, priced))
             yield replace(found, proven=is_known)
-    # A currency that is worked out from another table is null if the system refuses that table.
-    for currency in (currency for _, currency, _ in priced if currency.declared.calculated):
-        if not evidence.values(currency) and evidence.some_group(total.rows, "count(*) > 1"):
+    # A currency that is worked out from another table is null where that table's row is withheld.
+    for term, currency, row in (each for each in priced if each[1].declared.calculated):
+        lacking = f"SELECT 1 FROM {quoted(currency.table)} WHERE {currency.sql} IS NULL LIMIT 1"
+        counted = entries(total.rows, [(term, currency, row)])
+        having = "count(*) > 1 AND bool_or(label IS NULL)"
+        if evidence.rows(lacking) and evidence.some_group(counted, having):
             raise Unchecked(f"{currency} could not be read", "Find out the rows' currencies.")
 
 

@@ -71,13 +71,14 @@ def _set_aside(
     if flags:
         require_unmasked(flags)
         kept, is_prereleased = kept.with_column(flags[0], terms[0][2])
-        kept = kept.where(f"{is_prereleased} IS NOT TRUE")
+        kept, is_void = kept.with_column(flags[1], terms[0][2])
+        kept = kept.where(f"({is_prereleased} AND NOT {is_void}) IS NOT TRUE")
     counted = entries(kept, terms, zeros_too=total.operation is not Operation.SUM)
     # Where the SQL looks at the status, a group of only such rows is meant.
     is_filtered = any(_tells(each, column) for each in total.filtered_columns)
     if meaning is Meaning.UNLIKE:
         # So is a group of one type. But a flag marks rows that pass for others of their type.
-        is_filtered = column.declared.kind is not Kind.BOOLEAN or column in total.filtered_columns
+        is_filtered = not _flags_unlike(column) or column in total.filtered_columns
     having = f"bool_or({is_aside})" + is_filtered * f" AND {several([is_aside])}"
     if not evidence.some_group(counted, having):
         return
@@ -150,7 +151,13 @@ def _without_prereleased(
 def _tells(other: TableColumn, column: TableColumn) -> bool:
     """Whether `other` is this status, or tells it too."""
     is_status = other.declared.tells or other.declared.role is Role.STATUS
-    return other == column or (other.table == column.table and bool(is_status))
+    is_beside = other.table == column.table and not _flags_unlike(other)
+    return other == column or (is_beside and bool(is_status))
+
+
+def _flags_unlike(column: TableColumn) -> bool:
+    """Such a flag tells a row's kind, and nothing of whether it is released or void."""
+    return column.declared.kind is Kind.BOOLEAN and bool(column.declared.labelled(Meaning.UNLIKE))
 
 
 def _is_wanted_otherwise(total: Total, column: TableColumn, meaning: Meaning) -> bool:

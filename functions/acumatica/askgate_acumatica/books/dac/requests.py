@@ -65,7 +65,9 @@ class DacRequest:
                 if not links or rejected.status not in (400, 403, 500):
                     raise _explained(table, first) from None
                 named = {name for name, (way, _) in links.items() if way in rejected.message}
-                plain |= named or links.keys()
+                suspects = named or set(links)
+                # A related field goes first, since an ID by the same way may have no other.
+                plain |= (suspects - table.navigations.keys()) or suspects
             else:
                 # That a related row was refused may be down to this user alone.
                 known[table.name] = plain.intersection(table.navigations)

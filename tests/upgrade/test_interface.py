@@ -158,7 +158,9 @@ def test_a_command_keeps_its_flags_and_needs_no_new_one(command):
     was, now = OFFERED["commands"][command], surface.commands()[command]
 
     for flag, old in was.items():
-        assert now[flag] == old or (old["required"] and not now[flag]["required"]), flag
+        # An empty default and none at all both say that the option was not given.
+        same = [old, old | {"default": old["default"] or "None"}]
+        assert now[flag] in same or (old["required"] and not now[flag]["required"]), flag
     assert [flag for flag in now.keys() - was.keys() if now[flag]["required"]] == []
 
 

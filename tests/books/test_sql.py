@@ -272,6 +272,7 @@ def test_a_total_of_released_bills_says_that_it_lacks_pre_released_ones(erp, boo
         f"{BILLS} AND VendorID = 1": 120,
         f"{BILLS} AND VendorID = 1 GROUP BY Released ORDER BY Released": 20,
         f"{BILLS} AND NOT Voided": "unreleased_documents",
+        f"{BILLS} AND NOT Voided GROUP BY VendorID": "unreleased_documents",
         f"{BILLS} AND VendorID = 2": "reversal_split unreleased_documents",
         f"{BILLS} AND VendorID = 3 AND NOT IsPrepaymentRequest": "unreleased_documents",
         "SELECT sum(OrigDocAmt) FILTER (Released) FROM books_APRegister": "prereleased_left_out",

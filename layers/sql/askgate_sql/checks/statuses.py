@@ -78,7 +78,7 @@ def _set_aside(
     is_filtered = any(_tells(each, column) for each in total.filtered_columns)
     if meaning is Meaning.UNLIKE:
         # So is a group of one type. But a flag marks rows that pass for others of their type.
-        is_filtered = not _flags_unlike(column) or column in total.filtered_columns
+        is_filtered = column.declared.kind is not Kind.BOOLEAN or column in total.filtered_columns
     having = f"bool_or({is_aside})" + is_filtered * f" AND {several([is_aside])}"
     if not evidence.some_group(counted, having):
         return
@@ -149,15 +149,10 @@ def _without_prereleased(
 
 
 def _tells(other: TableColumn, column: TableColumn) -> bool:
-    """Whether `other` is this status, or tells it too."""
+    """Whether `other` is this status, or tells it too. One flag says nothing of another."""
     is_status = other.declared.tells or other.declared.role is Role.STATUS
-    is_beside = other.table == column.table and not _flags_unlike(other)
-    return other == column or (is_beside and bool(is_status))
-
-
-def _flags_unlike(column: TableColumn) -> bool:
-    """Such a flag tells a row's kind, and nothing of whether it is released or void."""
-    return column.declared.kind is Kind.BOOLEAN and bool(column.declared.labelled(Meaning.UNLIKE))
+    are_flags = other.declared.kind is column.declared.kind is Kind.BOOLEAN
+    return other == column or (other.table == column.table and bool(is_status) and not are_flags)
 
 
 def _is_wanted_otherwise(total: Total, column: TableColumn, meaning: Meaning) -> bool:

@@ -250,33 +250,32 @@ def test_rows_that_slide_to_the_start_are_not_new_for_fitting_in_there():
     assert raised.value.code == "rows_changed"
 
 
-@pytest.mark.parametrize("start", [0, 700])
-@pytest.mark.parametrize(
-    ("drift", "limit", "cap"), [(9, 100, None), (9, 100, 50), (300, 600, None)]
-)
-def test_rows_that_slide_are_noticed_without_an_order_wherever_they_begin(start, drift, limit, cap):
-    rows = deque(Server(keys(1500)).rows)
+def sliding(size, drift, cap, start=0):
+    """A server that takes no order, and rotates its rows by `drift` before each page."""
+    rows = deque(Server(keys(size)).rows)
     rows.rotate(start)
 
     async def unsorted(skip, top, count, deadline):
         rows.rotate(drift)
         return Fetched(list(rows)[skip : skip + top][:cap])
 
+    return unsorted
+
+
+@pytest.mark.parametrize("start", [0, 700])
+@pytest.mark.parametrize(
+    ("drift", "limit", "cap"), [(9, 100, None), (9, 100, 50), (300, 600, None)]
+)
+def test_rows_that_slide_are_noticed_without_an_order_wherever_they_begin(start, drift, limit, cap):
     with pytest.raises(Refusal) as raised:
-        read_all(unsorted, limit, is_by_keys=True)
+        read_all(sliding(1500, drift, cap, start), limit, is_by_keys=True)
     assert raised.value.code == "rows_changed"
 
 
 @pytest.mark.parametrize(("drift", "limit", "cap"), [(20, 20, 50), (100, 100, None)])
 def test_rows_that_slide_full_circle_by_the_end_of_the_read_are_noticed(drift, limit, cap):
-    rows = deque(Server(keys(200)).rows)
-
-    async def unsorted(skip, top, count, deadline):
-        rows.rotate(drift)
-        return Fetched(list(rows)[skip : skip + top][:cap])
-
     with pytest.raises(Refusal) as raised:
-        read_all(unsorted, limit, is_by_keys=True)
+        read_all(sliding(200, drift, cap), limit, is_by_keys=True)
     assert raised.value.code == "rows_changed"
 
 
